@@ -1,0 +1,39 @@
+"""What the program needs from a chat platform's folder."""
+
+from collections.abc import Callable, Mapping
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
+from typing import Protocol
+
+from starlette.requests import Request
+from starlette.responses import Response
+
+from sayso.adapters.settings import EnvSettings
+from sayso.engine.config import AddressFormat
+from sayso.engine.ports import Chat
+from sayso.engine.services.desk import ChatDesk
+
+
+class ChatAdapter(Chat, Protocol):
+    def running(self, desk: ChatDesk) -> AbstractAsyncContextManager[None]:
+        """Hold the adapter's resources. Entering never waits for the platform, nor fails with it."""
+
+    async def receive(self, request: Request) -> Response:
+        """Verify and handle one callback. Called only while running."""
+
+
+@dataclass(frozen=True)
+class Platform:
+    """Describes a platform without importing its SDK, which only `connect` does."""
+
+    name: str
+    callback_path: str
+    address: AddressFormat
+    settings: type[EnvSettings]
+    connect: Callable[[Mapping[str, str]], ChatAdapter | None]
+    """Builds the adapter from the environment, with no I/O. None without credentials."""
+    missing_credentials: str
+    """The fault shown on a delivery while `connect` gives None, with its cure."""
+    manifest_name: str
+    manifest: Callable[[Mapping[str, str], str | None], bytes]
+    """Builds the app manifest from the environment and the public URL, if there is one."""

@@ -1,0 +1,1 @@
+"""The program: settings, wiring, command line, API and pages. Internal to sayso."""

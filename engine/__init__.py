@@ -1,0 +1,1 @@
+"""What is true: workflows, runs, tasks, policy and history. Internal to sayso."""

@@ -1,0 +1,105 @@
+"""The errors that sayso shows to people: each has a sentence and a stable code."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+Place = tuple[str | int, ...]
+
+
+class SaysoError(Exception):
+    """A fault that its message explains in full, so that it needs no traceback."""
+
+    code = "error"
+
+    def __init__(self, message: str, *, code: str | None = None) -> None:
+        super().__init__(message)
+        if code:
+            self.code = code
+
+
+class Invalid(SaysoError):
+    code = "invalid"
+
+
+class Forbidden(SaysoError):
+    code = "forbidden"
+
+
+class NotFound(SaysoError):
+    code = "not_found"
+
+
+class Conflict(SaysoError):
+    code = "conflict"
+
+
+class Unavailable(SaysoError):
+    """The database could not be used. The same request may work later."""
+
+    code = "unavailable"
+
+
+@dataclass(frozen=True)
+class Problem:
+    """One thing wrong with a document, and the keys that lead to it."""
+
+    place: Place
+    cause: str
+
+    def __str__(self) -> str:
+        path = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in self.place)
+        return f"{path.removeprefix('.')}: {self.cause}" if path else self.cause
+
+    def under(self, *parents: str | int) -> "Problem":
+        return Problem((*parents, *self.place), self.cause)
+
+
+class InvalidFields(Invalid):
+    """Everything that is wrong with one document."""
+
+    def __init__(self, problems: Sequence[Problem]) -> None:
+        self.problems = list(problems)
+        super().__init__("; ".join(map(str, self.problems[:10])))
+
+    @classmethod
+    def from_pydantic(cls, error: ValidationError) -> "InvalidFields":
+        return cls(
+            [
+                Problem(tuple(key for key in detail["loc"] if key != "[key]"), _cause(detail))
+                for detail in error.errors(include_url=False)
+            ]
+        )
+
+
+def unknown(kind: str, name: str, known: Iterable[str]) -> str:
+    """Say that a name is unknown, and what may have been meant."""
+    names = sorted(known)
+    if close := get_close_matches(name[:100], names, n=1):
+        hint = f"did you mean {close[0]!r}?"
+    elif names:
+        hint = f"choose from {', '.join(names[:20])}"
+    else:
+        hint = "none is defined"
+    return f"unknown {kind} {name[:100]!r}; {hint}"
+
+
+_CAUSES = {
+    "missing": "this key is required",
+    "extra_forbidden": "unknown key",
+    "model_type": "should be a mapping of keys to values",
+    "dict_type": "should be a mapping of keys to values",
+    "list_type": "should be a list, as in [one, two]",
+    "string_type": "should be text",
+}
+
+
+def _cause(detail: ErrorDetails) -> str:
+    # Never the input itself: it may be a secret.
+    message = detail["msg"].removeprefix("Value error, ").replace(" after validation", "")
+    if detail["type"] == "value_error":
+        return message
+    return _CAUSES.get(detail["type"], message.removeprefix("Input "))

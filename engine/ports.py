@@ -1,0 +1,107 @@
+"""What the engine needs from the outside world. The program passes these in."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from enum import Enum, auto
+from typing import Protocol
+
+from pydantic import JsonValue
+
+from sayso.engine.errors import SaysoError
+from sayso.engine.view import TaskView
+
+
+class TryLater(SaysoError):
+    """A passing fault, bad credentials included. The message is shown on the task's page.
+
+    `after` is the wait that the other side asked for, in seconds. `uncertain` means that the
+    call may have taken effect all the same: a timeout, a dropped connection or a 5xx.
+    """
+
+    def __init__(self, cause: str, *, after: float | None = None, uncertain: bool = False) -> None:
+        super().__init__(cause)
+        self.after = after
+        self.uncertain = uncertain
+
+
+class Permanent(SaysoError):
+    """A fault that another attempt would meet again. The message names the cause and its cure."""
+
+
+class MessageGone(Permanent):
+    """The message was deleted, so only a new post can replace it."""
+
+
+class CannotSearch(SaysoError):
+    """The platform gives no way to learn whether a post arrived."""
+
+
+@dataclass(frozen=True)
+class MessageRef:
+    """Where one posted message is. It is stored, so an adapter must always read its old forms."""
+
+    address: str
+    """The channel, as `sayso.yaml` writes it."""
+    id: str
+    """The message within that channel, which is also the root of its thread."""
+    extra: Mapping[str, str] = field(default_factory=dict, compare=False)
+
+
+class Chat(Protocol):
+    """One chat platform. Each call has a timeout, never retries, and raises the errors above."""
+
+    async def post(self, address: str, task: TaskView, delivery_id: str) -> MessageRef:
+        """Post the task, pending or ended, with buttons that carry `delivery_id`."""
+
+    async def edit(self, message: MessageRef, task: TaskView, delivery_id: str) -> None:
+        """Replace a message with the task as it is now."""
+
+    async def find(self, address: str, delivery_id: str, since: datetime) -> MessageRef | None:
+        """Look for a post whose reply never came. None means that it is not there."""
+
+
+class Standing(Enum):
+    """What a platform says an account is."""
+
+    MEMBER = auto()
+    GUEST = auto()
+    OUTSIDER = auto()
+    BOT = auto()
+    DEACTIVATED = auto()
+    LOOKUP_FAILED = auto()
+
+
+@dataclass(frozen=True)
+class Account:
+    """Someone on a chat platform. The engine decides which person that is, if any."""
+
+    platform: str
+    id: str
+    standing: Standing
+    addresses: tuple[str, ...] = ()
+    """E-mail addresses and sign-in names, the preferred one first, in any case."""
+
+
+@dataclass(frozen=True)
+class CallRequest:
+    id: str
+    """The same on every attempt."""
+    method: str
+    path: str
+    """Already escaped, and relative to the connection's URL."""
+    body: JsonValue
+
+
+@dataclass(frozen=True)
+class CallResponse:
+    status: int
+    body: JsonValue
+    retry_after: float | None = None
+
+
+class Connection(Protocol):
+    """One webhook receiver named in the config."""
+
+    async def send(self, request: CallRequest) -> CallResponse:
+        """Make one attempt. Any HTTP status is a response; no reply raises `TryLater`."""

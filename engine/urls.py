@@ -1,0 +1,36 @@
+"""Checks on the URLs that people supply."""
+
+from ipaddress import ip_address
+from typing import Annotated
+from urllib.parse import SplitResult, urlsplit
+
+from pydantic import AfterValidator, Field
+
+
+def web_url(url: str) -> SplitResult:
+    """Split an http(s) URL. Anything else raises ValueError, without repeating the URL."""
+    try:
+        parts = urlsplit(url)
+        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        valid = False
+    if not valid:
+        raise ValueError("should be a URL that starts with https:// or http://")
+    if " " in url or not url.isprintable():
+        raise ValueError("a URL cannot hold spaces or control characters; write a space as %20")
+    return parts
+
+
+def is_loopback(url: SplitResult) -> bool:
+    try:
+        return url.hostname == "localhost" or ip_address(url.hostname or "").is_loopback
+    except ValueError:
+        return False
+
+
+def _checked(url: str) -> str:
+    web_url(url)
+    return url
+
+
+WebUrl = Annotated[str, Field(max_length=2000), AfterValidator(_checked)]

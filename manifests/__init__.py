@@ -1,0 +1,1 @@
+"""App manifests and starter files that the commands read."""
