@@ -1,0 +1,78 @@
+"""The activities that Teams sends to a bot."""
+
+import secrets
+from dataclasses import dataclass
+from datetime import UTC, datetime
+
+from sayso.bot.sandbox.teams import content
+from sayso.bot.sandbox.teams.errors import Json
+from sayso.bot.sandbox.teams.people import Registration, User
+from sayso.bot.sandbox.teams.tenant import Message
+
+TEAM_ID = "19:general@thread.tacv2"
+
+
+@dataclass
+class Activities:
+    bot: Registration
+    service_url: str
+
+    def click(self, user: User, message: Message, label: str) -> Json:
+        actions = content.buttons(message.card or {})
+        if label not in actions:
+            raise LookupError(f"The message has no {label!r} button, only {list(actions)}.")
+        action = actions[label]
+        activity = self._envelope(user, message.thread_id) | {"replyToId": message.id}
+        if action["type"] == "Action.Submit":
+            return activity | {"type": "message", "value": action.get("data", {})}
+        return activity | {
+            "type": "invoke",
+            "name": "adaptiveCard/action",
+            "value": {"action": action, "trigger": "manual"},
+        }
+
+    def typed(self, user: User, conversation_id: str, message_id: str, fields: Json) -> Json:
+        """It has no `replyToId`: only the conversation's id says which thread it is in."""
+        envelope = self._envelope(user, conversation_id)
+        return envelope | fields | {"type": "message", "id": message_id}
+
+    def edited(self, user: User, message: Message, fields: Json) -> Json:
+        activity = self.typed(user, message.thread_id, message.id, fields)
+        activity["channelData"]["eventType"] = "editMessage"
+        return activity | {"type": "messageUpdate"}
+
+    def installed(self, user: User, channel_id: str) -> list[Json]:
+        """Teams announces one installation twice, and names the chosen channel in both."""
+        update = self._envelope(user, channel_id)
+        update |= {"type": "installationUpdate", "action": "add"}
+        added = self.member_added(user, self.bot.id)
+        for activity in (update, added):
+            activity["channelData"]["settings"] = {"selectedChannel": {"id": channel_id}}
+        return [update, added]
+
+    def member_added(self, by: User, member_id: str) -> Json:
+        activity = self._envelope(by, TEAM_ID)
+        del activity["channelData"]["channel"]
+        activity["channelData"]["eventType"] = "teamMemberAdded"
+        return activity | {"type": "conversationUpdate", "membersAdded": [{"id": member_id}]}
+
+    def _envelope(self, user: User, conversation_id: str) -> Json:
+        conversation: Json = {"id": conversation_id, "tenantId": self.bot.tenant_id}
+        channel_data: Json = {"tenant": {"id": self.bot.tenant_id}}
+        if conversation_id.startswith("a:"):
+            conversation["conversationType"] = "personal"
+        else:
+            conversation |= {"conversationType": "channel", "isGroup": True}
+            channel_id = conversation_id.partition(";")[0]
+            channel_data |= {"channel": {"id": channel_id}, "team": {"id": TEAM_ID}}
+        return {
+            "id": f"f:{secrets.token_hex(16)}",
+            "timestamp": datetime.now(UTC).isoformat().replace("+00:00", "Z"),
+            "channelId": "msteams",
+            "serviceUrl": self.service_url,
+            "from": user.account(),
+            "recipient": self.bot.account(),
+            "conversation": conversation,
+            "channelData": channel_data,
+            "locale": "en-GB",
+        }

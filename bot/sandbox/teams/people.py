@@ -1,0 +1,63 @@
+"""The app's registration and the people who can meet it."""
+
+import secrets
+from dataclasses import dataclass, field
+from uuid import uuid4
+
+from sayso.bot.sandbox.teams.errors import Json
+
+
+def guid() -> str:
+    return str(uuid4())
+
+
+@dataclass(frozen=True)
+class Registration:
+    """What Azure knows about the bot."""
+
+    name: str = "sayso"
+    app_id: str = field(default_factory=guid)
+    tenant_id: str = field(default_factory=guid)
+    secret: str = field(default_factory=lambda: secrets.token_urlsafe(30), repr=False)
+
+    @property
+    def id(self) -> str:
+        return f"28:{self.app_id}"
+
+    def account(self) -> Json:
+        return {"id": self.id, "name": self.name}
+
+
+@dataclass(frozen=True)
+class User:
+    email: str | None
+    name: str
+    upn: str | None
+    """The sign-in name, which need not be the e-mail address."""
+    tenant_id: str
+    role: str
+    object_id: str | None
+    personal_install: bool
+    id: str = field(default_factory=lambda: f"29:1{secrets.token_urlsafe(48)}")
+
+    def account(self) -> Json:
+        """All that an activity says about its sender: it has no address."""
+        return _present({"id": self.id, "name": self.name, "aadObjectId": self.object_id})
+
+    def member(self) -> Json:
+        """What a member look-up returns."""
+        details = {
+            "email": self.email,
+            "userPrincipalName": self.upn,
+            "tenantId": self.tenant_id,
+            "userRole": self.role,
+        }
+        return self.account() | _present(details)
+
+
+def guest_upn(email: str) -> str:
+    return f"{email.replace('@', '_')}#EXT#@example.onmicrosoft.com"
+
+
+def _present(values: Json) -> Json:
+    return {key: value for key, value in values.items() if value is not None}

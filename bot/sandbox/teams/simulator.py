@@ -1,0 +1,244 @@
+"""The controls of the simulated Teams: what its admins and users can do."""
+
+import json
+from copy import deepcopy
+from dataclasses import dataclass, replace
+from typing import Any
+
+import aiohttp
+
+from sayso.bot.sandbox.faults import Faults
+from sayso.bot.sandbox.server import LoopbackServer
+from sayso.bot.sandbox.teams import content
+from sayso.bot.sandbox.teams.activities import Activities
+from sayso.bot.sandbox.teams.authority import METADATA_PATH, Authority
+from sayso.bot.sandbox.teams.compose import Draft, QuoteStyle, as_shown
+from sayso.bot.sandbox.teams.connector import REGIONAL_PATH, SERVICE_PATH, Connector
+from sayso.bot.sandbox.teams.errors import Json
+from sayso.bot.sandbox.teams.people import Registration, User, guest_upn, guid
+from sayso.bot.sandbox.teams.tenant import Conversation, Message, Tenant
+
+PATIENCE = aiohttp.ClientTimeout(total=15)
+UNREACHABLE = "Unable to reach app. Please try again."
+WENT_WRONG = "Something went wrong. Please try again."
+
+
+@dataclass(frozen=True)
+class Result:
+    """What came of one call to the bot."""
+
+    activity: Json
+    status: int | None
+    """None if Teams withheld the activity or could not reach the bot."""
+    text: str = ""
+    """What the person who clicked was shown, as a notice or as their own view of the card."""
+    card: Json | None = None
+    message: Message | None = None
+    """The message that was typed, if one was."""
+
+
+class TeamsSimulator(LoopbackServer):
+    """One tenant with one team. Any thread but the server's own may call its methods.
+
+    `faults` knows the operations post, edit, reply and member, whose target is the channel's id,
+    and chat (opening a 1:1 chat), private (writing in one), token, metadata and keys.
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.callback_url: str | None = None
+        self.rsc = True
+        """Whether the team granted ChannelMessage.Read.Group. If not, only mentions arrive."""
+        self.faults = Faults()
+        self.bot = Registration()
+        self.authority = Authority(self.bot, self.url, self.faults)
+        self.activities = Activities(self.bot, self.url + REGIONAL_PATH)
+        self._tenant = Tenant(self.bot)
+        self.connector = Connector(self._tenant, self.authority, self.faults)
+        self.app.add_routes([*self.authority.routes(), *self.connector.routes()])
+
+    @property
+    def env(self) -> dict[str, str]:
+        return {
+            "SAYSO_TEAMS_APP_ID": self.bot.app_id,
+            "SAYSO_TEAMS_APP_SECRET": self.bot.secret,
+            "SAYSO_TEAMS_TENANT_ID": self.bot.tenant_id,
+            "SAYSO_TEAMS_SERVICE_URL": self.url + SERVICE_PATH,
+            "SAYSO_TEAMS_OPENID_URL": self.url + METADATA_PATH,
+            "SAYSO_TEAMS_LOGIN_URL": self.url,
+        }
+
+    # What an admin does
+
+    def add_channel(self, id: str, name: str, *, bot_is_member: bool = True) -> None:
+        with self._tenant.lock:
+            self._tenant.conversations[id] = Conversation(id, name, bot_is_member)
+
+    def delete_channel(self, id: str) -> None:
+        with self._tenant.lock:
+            del self._tenant.conversations[id]
+
+    def add_user(
+        self,
+        email: str | None,
+        name: str,
+        *,
+        upn: str | None = None,
+        guest: bool = False,
+        external: bool = False,
+        anonymous: bool = False,
+        personal_install: bool = True,
+    ) -> User:
+        """Add someone. `external` is another tenant's, as in a shared channel."""
+        user = User(
+            email=email,
+            name=name,
+            upn=upn or (guest_upn(email) if guest and email else email),
+            tenant_id=guid() if external else self.bot.tenant_id,
+            role="anonymous" if anonymous else "guest" if guest else "user",
+            object_id=None if anonymous else guid(),
+            personal_install=personal_install and not (external or anonymous),
+        )
+        with self._tenant.lock:
+            self._tenant.users[user.id] = user
+        return user
+
+    def remove_user(self, user: User) -> None:
+        with self._tenant.lock:
+            del self._tenant.users[user.id]
+
+    def add_bot(self, user: User, channel_id: str) -> list[Result]:
+        """Install the app in the team, choosing this channel."""
+        with self._tenant.lock:
+            self._tenant.conversations[channel_id].bot_is_member = True
+        return [self.send(activity) for activity in self.activities.installed(user, channel_id)]
+
+    def delete_message(self, message: Message) -> None:
+        with self._tenant.lock:
+            del self._tenant.conversations[message.channel_id].posts[message.id]
+
+    # What people see
+
+    def messages(self, channel_id: str, *, viewer: User | None = None) -> list[Message]:
+        """The channel's threads, oldest first: as stored, or as `viewer` sees them."""
+        with self._tenant.lock:
+            return self._tenant.conversations[channel_id].threads(viewer)
+
+    def replies(self, message: Message) -> list[Message]:
+        """What has been written under a message by now, by people and by the bot."""
+        with self._tenant.lock:
+            channel = self._tenant.conversations[message.channel_id]
+            return channel.snapshot(channel.post(message.root_id)).replies
+
+    def private_messages(self, user: User) -> list[str]:
+        """What the bot has written in its 1:1 chat with someone."""
+        with self._tenant.lock:
+            return [m.text for m in self._tenant.chat_with(user).threads() if m.author is None]
+
+    # What people do
+
+    def click(self, user: User, message: Message, label: str) -> Result:
+        """Press a button as it is in this snapshot, however stale that is."""
+        result = self.send(self.activities.click(user, message, label))
+        with self._tenant.lock:
+            channel = self._tenant.conversations.get(message.channel_id)
+            if result.card and channel and (post := channel.posts.get(message.id)):
+                post.views[user.id] = result.card
+        return result
+
+    def reply(
+        self,
+        user: User,
+        message: Message,
+        text: str,
+        *,
+        mention: bool = False,
+        markup: bool = False,
+        quote: Message | None = None,
+        quote_style: QuoteStyle = "blockquote",
+    ) -> Result:
+        """Type in a message's thread. With `markup`, the text is the compose box's HTML."""
+        draft = Draft(text, mention, markup, quote, quote_style)
+        return self._type(user, message.channel_id, draft, root_id=message.root_id)
+
+    def say(self, user: User, channel_id: str, text: str, *, mention: bool = False) -> Result:
+        """Start a new thread."""
+        return self._type(user, channel_id, Draft(text, mention))
+
+    def say_privately(self, user: User, text: str) -> Result:
+        """Write in the 1:1 chat with the bot."""
+        with self._tenant.lock:
+            chat = self._tenant.chat_with(user)
+        return self._type(user, chat.id, Draft(text))
+
+    def edit_reply(self, reply: Message, text: str, *, mention: bool = False) -> Result:
+        if reply.author is None:
+            raise ValueError("Only the bot can edit its own messages.")
+        fields = Draft(text, mention).fields(self.bot)
+        with self._tenant.lock:
+            post = self._tenant.conversations[reply.channel_id].post(reply.id)
+            post.activity = as_shown(fields)
+            post.edits += 1
+        activity = self.activities.edited(reply.author, reply, fields)
+        return self.send(activity) if self.rsc or mention else Result(activity, None)
+
+    # What Teams does
+
+    def resend(self, result: Result) -> Result:
+        """Deliver an activity again, as Teams does when the bot was slow to answer."""
+        return self.send(result.activity)
+
+    def send_from_other_tenant(self, activity: Json) -> Result:
+        """Deliver an activity, properly signed, as if another company had installed the app."""
+        foreign, tenant_id = deepcopy(activity), guid()
+        foreign["conversation"]["tenantId"] = foreign["channelData"]["tenant"]["id"] = tenant_id
+        return self.send(foreign)
+
+    def send(self, activity: Json, *, token: str | None = None) -> Result:
+        """Deliver any activity, properly signed unless another token is given."""
+        if token is None:
+            token = self.authority.sign(serviceurl=self.activities.service_url)
+        status, body = self.call(self._deliver(activity, token))
+        if activity.get("type") != "invoke":
+            return Result(activity, status)
+        return Result(activity, status, *_shown(status, body))
+
+    def _type(self, user: User, conversation_id: str, draft: Draft, *, root_id: str = "") -> Result:
+        fields = draft.fields(self.bot)
+        with self._tenant.lock:
+            where = self._tenant.conversations[conversation_id]
+            post = self._tenant.add_post(where, as_shown(fields), root_id=root_id, author=user)
+            message = where.snapshot(post)
+        thread_id = where.id if where.personal else message.thread_id
+        activity = self.activities.typed(user, thread_id, message.id, fields)
+        heard = where.bot_is_member and (where.personal or draft.mention or self.rsc)
+        return replace(self.send(activity) if heard else Result(activity, None), message=message)
+
+    async def _deliver(self, activity: Json, token: str) -> tuple[int | None, bytes]:
+        if self.callback_url is None:
+            return None, b""
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        try:
+            async with aiohttp.request(
+                "POST", self.callback_url, json=activity, headers=headers, timeout=PATIENCE
+            ) as response:
+                return response.status, await response.read()
+        except (aiohttp.ClientError, TimeoutError):
+            return None, b""
+
+
+def _shown(status: int | None, body: bytes) -> tuple[str, Json | None]:
+    """What the Teams client makes of the answer to an invoke."""
+    if status is None:
+        return UNREACHABLE, None
+    try:
+        answer: Any = json.loads(body) if status == 200 else None
+    except ValueError:
+        answer = None
+    match answer:
+        case {"statusCode": 200, "type": content.ADAPTIVE_CARD, "value": dict(card)}:
+            return content.card_text(card), card
+        case {"statusCode": 200, "type": content.NOTICE, "value": str(text)}:
+            return text, None
+        case _:
+            return WENT_WRONG, None
