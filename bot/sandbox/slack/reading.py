@@ -65,7 +65,7 @@ class Reading:
     def _span(self, span: Json) -> str:
         match span["type"]:
             case "link":
-                label: str = span.get("text", span["url"])
+                label = str(span.get("text", span["url"]))
                 self.links[label] = span["url"]
                 return label
             case "emoji":
