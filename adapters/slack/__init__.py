@@ -1,0 +1,35 @@
+"""Slack, on slack-bolt. Importing this package does not import the SDK."""
+
+from collections.abc import Mapping
+
+from sayso.adapters.platform import ChatAdapter, Platform
+from sayso.adapters.slack.manifest import build_manifest
+from sayso.adapters.slack.settings import CALLBACK_PATH, NAME, SlackSettings
+from sayso.engine.config import AddressFormat
+
+
+def connect(env: Mapping[str, str]) -> ChatAdapter | None:
+    settings = SlackSettings.read(env)
+    if settings.bot_token is None:
+        return None
+    from sayso.adapters.slack.adapter import SlackAdapter
+
+    return SlackAdapter(settings)
+
+
+PLATFORM = Platform(
+    name=NAME,
+    callback_path=CALLBACK_PATH,
+    address=AddressFormat(
+        pattern=r"^[CG][A-Z0-9]+$",
+        hint="a channel's id such as C0123456789, not its name; invite the bot and it tells you",
+    ),
+    settings=SlackSettings,
+    connect=connect,
+    missing_credentials=(
+        "Slack is not set up. Set SAYSO_SLACK_BOT_TOKEN and either SAYSO_SLACK_SIGNING_SECRET "
+        "or SAYSO_SLACK_APP_TOKEN, then restart sayso."
+    ),
+    manifest_name="slack-manifest.json",
+    manifest=build_manifest,
+)

@@ -1,0 +1,73 @@
+"""The Bolt app, which verifies each callback and routes it, over HTTP and Socket Mode alike."""
+
+import logging
+import re
+
+from pydantic import ValidationError
+from slack_bolt import BoltResponse
+from slack_bolt.async_app import AsyncAck, AsyncApp, AsyncBoltContext
+from slack_bolt.authorization import AuthorizeResult
+from slack_bolt.error import BoltUnhandledRequestError
+from slack_sdk.web.async_client import AsyncWebClient
+
+from sayso.adapters.slack.card import ACTIONS
+from sayso.adapters.slack.clicks import Clicks
+from sayso.adapters.slack.hints import JOINED, MENTIONED, Hints
+from sayso.adapters.slack.payloads import Click, EventCallback
+from sayso.adapters.slack.sdk import sdk_logger
+from sayso.adapters.slack.settings import SlackSettings
+from sayso.adapters.slack.text import Json
+from sayso.engine.errors import InvalidFields, SaysoError
+
+log = logging.getLogger(__name__)
+
+
+def build_app(
+    settings: SlackSettings, client: AsyncWebClient, clicks: Clicks, hints: Hints
+) -> AsyncApp:
+    secret = settings.signing_secret
+    app = AsyncApp(
+        name="sayso.adapters.slack.sdk.app",
+        logger=sdk_logger("bolt"),
+        client=client,
+        signing_secret=secret.get_secret_value() if secret else "",
+        authorize=_authorize,
+        # Otherwise Bolt acknowledges first, and a crash would lose what was acknowledged.
+        process_before_response=True,
+        raise_error_for_unhandled_request=True,
+        ignoring_self_events_enabled=False,
+    )
+
+    async def on_click(body: Json, ack: AsyncAck) -> None:
+        await clicks.handle(Click.model_validate(body))
+        await ack()
+
+    async def on_event(body: Json, context: AsyncBoltContext) -> None:
+        callback = EventCallback.model_validate(body)
+        await hints.handle(callback, team_id=context.team_id, enterprise_id=context.enterprise_id)
+
+    for action_id in ACTIONS:
+        app.block_action(action_id)(on_click)
+    app.event(re.compile(f"^({JOINED}|{MENTIONED})$"))(on_event)
+    app.error(_on_error)
+    return app
+
+
+async def _authorize() -> AuthorizeResult:
+    """Bolt's own version calls Slack and accepts any workspace. The listeners check instead."""
+    return AuthorizeResult(enterprise_id=None, team_id=None)
+
+
+async def _on_error(error: Exception) -> BoltResponse:
+    match error:
+        case BoltUnhandledRequestError():
+            # Slack disables the subscriptions of an app that keeps failing.
+            return BoltResponse(status=200, body="")
+        case ValidationError():
+            detail = f"The callback is malformed: {InvalidFields.from_pydantic(error)}"
+            return BoltResponse(status=400, body={"detail": detail, "code": "malformed"})
+        case SaysoError():
+            log.warning("Slack will have to send an event again. %s", error)
+            return BoltResponse(status=503, body="")
+    log.error("Failed to handle a callback from Slack.", exc_info=error)
+    return BoltResponse(status=500, body="")

@@ -1,0 +1,104 @@
+"""Which workspace the token belongs to, and who an account is."""
+
+import logging
+import time
+from collections.abc import Callable
+
+from pydantic import BaseModel
+
+from sayso.adapters.slack.api import SlackApi
+from sayso.adapters.slack.settings import NAME
+from sayso.engine.ports import Account, Standing
+
+log = logging.getLogger(__name__)
+
+CACHE_SECONDS = 300
+SLACKBOT = "USLACKBOT"
+
+
+class Installation(BaseModel):
+    team_id: str
+    enterprise_id: str | None = None
+    user_id: str
+    bot_id: str | None = None
+
+    def includes(self, team_id: str | None, enterprise_id: str | None) -> bool:
+        """On Enterprise Grid, the organisation's other workspaces hold colleagues too."""
+        same_organisation = bool(enterprise_id) and enterprise_id == self.enterprise_id
+        return team_id == self.team_id or same_organisation
+
+
+class _Profile(BaseModel):
+    email: str | None = None
+
+
+class _GridUser(BaseModel):
+    enterprise_id: str | None = None
+
+
+class _User(BaseModel):
+    id: str
+    team_id: str | None = None
+    enterprise_user: _GridUser = _GridUser()
+    profile: _Profile = _Profile()
+    deleted: bool = False
+    is_bot: bool = False
+    is_stranger: bool = False
+    is_restricted: bool = False
+    is_ultra_restricted: bool = False
+
+    def standing(self, installation: Installation) -> Standing:
+        if self.is_bot or self.id == SLACKBOT:
+            return Standing.BOT
+        colleague = installation.includes(self.team_id, self.enterprise_user.enterprise_id)
+        if self.is_stranger or not colleague:
+            return Standing.OUTSIDER
+        if self.deleted:
+            return Standing.DEACTIVATED
+        return Standing.GUEST if self.is_restricted or self.is_ultra_restricted else Standing.MEMBER
+
+
+class _UserInfo(BaseModel):
+    user: _User
+
+
+class Directory:
+    """Both look-ups raise what `SlackApi` does, and neither remembers a failure."""
+
+    def __init__(self, api: SlackApi, *, clock: Callable[[], float] = time.monotonic) -> None:
+        self._api = api
+        self._clock = clock
+        self._installation: Installation | None = None
+        self._accounts: dict[str, tuple[float, Account]] = {}
+
+    async def installation(self) -> Installation:
+        if self._installation is None:
+            self._installation = await self._api.call("auth.test", Installation)
+        return self._installation
+
+    async def account(self, user_id: str, *, team_id: str | None) -> Account:
+        """`team_id` is the workspace that the callback says the person is from."""
+        installation = await self.installation()
+        if team_id not in (None, installation.team_id) and not installation.enterprise_id:
+            return Account(NAME, user_id, Standing.OUTSIDER)
+        now = self._clock()
+        self._accounts = {id: kept for id, kept in self._accounts.items() if kept[0] > now}
+        if kept := self._accounts.get(user_id):
+            return kept[1]
+        account = await self._look_up(user_id, installation)
+        # Not without an address, so that mending the profile or the scope works at once.
+        if account.addresses:
+            self._accounts[user_id] = (now + CACHE_SECONDS, account)
+        return account
+
+    async def _look_up(self, user_id: str, installation: Installation) -> Account:
+        user = (await self._api.call("users.info", _UserInfo, user=user_id)).user
+        standing, email = user.standing(installation), user.profile.email
+        if standing is Standing.MEMBER and not email:
+            log.warning(
+                "Slack gave no e-mail address for %s. Check the app's users:read.email scope.",
+                user_id,
+            )
+        # Another organisation decides what its members' profiles say.
+        addresses = (email,) if email and standing is not Standing.OUTSIDER else ()
+        return Account(NAME, user_id, standing, addresses)

@@ -1,0 +1,21 @@
+"""The app manifest for one installation."""
+
+import json
+from collections.abc import Mapping
+from importlib.resources import files
+
+from sayso.adapters.slack.settings import CALLBACK_PATH, SlackSettings
+from sayso.engine.urls import is_loopback, web_url
+
+
+def build_manifest(env: Mapping[str, str], public_url: str | None) -> bytes:
+    """For HTTP where Slack can reach the server, and otherwise for Socket Mode."""
+    manifest = json.loads(files("sayso.manifests").joinpath("slack/manifest.json").read_bytes())
+    # The credentials are not validated: they do not exist until the app does.
+    wants_socket = env.get(SlackSettings.variable("app_token"), "").strip()
+    if public_url and not wants_socket and not is_loopback(web_url(public_url)):
+        settings = manifest["settings"]
+        settings["socket_mode_enabled"] = False
+        for callbacks in ("event_subscriptions", "interactivity"):
+            settings[callbacks]["request_url"] = public_url.rstrip("/") + CALLBACK_PATH
+    return json.dumps(manifest, indent=2).encode() + b"\n"

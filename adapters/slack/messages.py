@@ -1,0 +1,111 @@
+"""Posting, editing and finding the message of a delivery."""
+
+import logging
+from datetime import datetime, timedelta
+
+from pydantic import BaseModel
+
+from sayso.adapters.slack.api import Answer, Done, SlackApi
+from sayso.adapters.slack.card import card, marker
+from sayso.adapters.slack.directory import Directory
+from sayso.adapters.slack.errors import BlocksRefused, MissingScope
+from sayso.adapters.slack.text import Json
+from sayso.engine.ports import CannotSearch, MessageRef
+from sayso.engine.view import TaskView
+
+log = logging.getLogger(__name__)
+
+# Our clock may be ahead of Slack's. Any further off, and no signed callback would pass either.
+CLOCK_SKEW = timedelta(minutes=5)
+PAGE_SIZE = 200
+
+
+class _Posted(BaseModel):
+    ts: str
+
+
+class _Block(BaseModel):
+    block_id: str | None = None
+
+
+class _Message(BaseModel):
+    ts: str
+    bot_id: str | None = None
+    blocks: list[_Block] = []
+    metadata: Json = {}
+
+    def carries(self, delivery_id: str) -> bool:
+        # Either will do: Slack can drop metadata with no more than a warning.
+        in_metadata = self.metadata.get("event_payload") == _metadata(delivery_id)["event_payload"]
+        return in_metadata or any(block.block_id == marker(delivery_id) for block in self.blocks)
+
+
+class _Paging(BaseModel):
+    next_cursor: str | None = None
+
+
+class _History(BaseModel):
+    messages: list[_Message]
+    response_metadata: _Paging = _Paging()
+
+
+class Messages:
+    """The engine's `Chat`, on Slack."""
+
+    def __init__(self, api: SlackApi, directory: Directory) -> None:
+        self._api = api
+        self._directory = directory
+
+    async def post(self, address: str, task: TaskView, delivery_id: str) -> MessageRef:
+        args = {
+            "channel": address,
+            "metadata": _metadata(delivery_id),
+            "unfurl_links": False,
+            "unfurl_media": False,
+        }
+        posted = await self._show("chat.postMessage", _Posted, args, task, delivery_id)
+        return MessageRef(address, posted.ts)
+
+    async def edit(self, message: MessageRef, task: TaskView, delivery_id: str) -> None:
+        args = {"channel": message.address, "ts": message.id}
+        await self._show("chat.update", Done, args, task, delivery_id)
+
+    async def find(self, address: str, delivery_id: str, since: datetime) -> MessageRef | None:
+        bot_id = (await self._directory.installation()).bot_id
+        cursor = None
+        while True:
+            page = await self._history(address, since - CLOCK_SKEW, cursor)
+            for message in page.messages:
+                if message.bot_id == bot_id and message.carries(delivery_id):
+                    return MessageRef(address, message.ts)
+            if not (cursor := page.response_metadata.next_cursor):
+                return None
+
+    async def _show(
+        self, method: str, answer: type[Answer], args: Json, task: TaskView, delivery_id: str
+    ) -> Answer:
+        try:
+            return await self._api.call(method, answer, **args, **card(task, delivery_id))
+        except BlocksRefused as error:
+            # Some of Slack's limits are undocumented, and a brief card can still be answered.
+            log.warning("Task %s is shown in brief. %s", task.id, error)
+        return await self._api.call(method, answer, **args, **card(task, delivery_id, brief=True))
+
+    async def _history(self, channel: str, oldest: datetime, cursor: str | None) -> _History:
+        try:
+            return await self._api.call(
+                "conversations.history",
+                _History,
+                channel=channel,
+                oldest=f"{oldest.timestamp():.6f}",
+                cursor=cursor,
+                limit=PAGE_SIZE,
+                include_all_metadata=True,
+            )
+        except MissingScope as error:
+            # An admin may withhold the history scopes. That must not hold up the post for ever.
+            raise CannotSearch(str(error)) from None
+
+
+def _metadata(delivery_id: str) -> Json:
+    return {"event_type": "sayso_delivery", "event_payload": {"delivery_id": delivery_id}}

@@ -1,0 +1,235 @@
+"""Posting, editing and finding, against the simulator and its faults."""
+
+import socket
+from asyncio import run
+from dataclasses import replace
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from sayso.adapters.slack.api import SlackApi
+from sayso.adapters.slack.directory import Directory
+from sayso.adapters.slack.messages import Messages
+from sayso.adapters.slack.settings import SlackSettings
+from sayso.bot.sandbox.faults import Hang, LoseReply, Refuse
+from sayso.engine.ports import CannotSearch, MessageGone, MessageRef, Permanent, TryLater
+from sayso.engine.view import SHORTENED
+from tests.adapters.slack.views import DELIVERY, PENDING, ended
+from tests.support.slack import RELEASES, SECURITY
+
+
+def connect(env, **options):
+    api = SlackApi(SlackSettings.read(env), **options)
+    return Messages(api, Directory(api))
+
+
+@pytest.fixture
+def chat(slack):
+    return connect(slack.env)
+
+
+def post(chat, channel=RELEASES, delivery=DELIVERY):
+    return run(chat.post(channel, PENDING, delivery))
+
+
+def find(chat, since=None):
+    return run(chat.find(RELEASES, DELIVERY, since or datetime.now(UTC)))
+
+
+def refuse(method, error):
+    return Refuse(method, status=200, body={"ok": False, "error": error})
+
+
+def test_a_post_is_edited_in_place(slack, chat):
+    posted = post(chat)
+
+    run(chat.edit(posted, ended(), DELIVERY))
+
+    [message] = slack.messages(RELEASES)
+    assert posted == MessageRef(RELEASES, message.ts)
+    assert "Approved by bo@example.com in Slack" in message.text
+    assert message.buttons == []
+
+
+@pytest.mark.parametrize(
+    ("channel", "cure"),
+    [
+        ("C0UNINVITED", "not in this Slack channel.*/invite @sayso"),
+        ("C0PRIVATE", "private.*/invite @sayso"),
+        ("C0DELETED", "deleted.*sayso.yaml"),
+        (RELEASES, "archived. Unarchive"),
+    ],
+)
+def test_a_channel_that_cannot_be_used_names_its_cure(slack, chat, channel, cure):
+    slack.add_channel("C0UNINVITED", "uninvited", bot_is_member=False)
+    slack.add_channel("C0PRIVATE", "private", bot_is_member=False, private=True)
+    slack.archive_channel(RELEASES)
+
+    with pytest.raises(Permanent, match=cure):
+        post(chat, channel)
+
+
+@pytest.mark.parametrize("error", ["restricted_action_read_only_channel", "newly_invented"])
+def test_another_refusal_is_permanent_and_quotes_slacks_code(slack, chat, error):
+    slack.faults.add(refuse("chat.postMessage", error))
+
+    with pytest.raises(Permanent, match=error):
+        post(chat)
+
+
+def test_editing_a_deleted_message_says_that_it_is_gone(slack, chat):
+    posted = post(chat)
+    slack.delete_message(slack.messages(RELEASES)[0])
+
+    with pytest.raises(MessageGone):
+        run(chat.edit(posted, ended(), DELIVERY))
+
+
+@pytest.mark.parametrize(
+    ("fault", "uncertain"),
+    [
+        (refuse("chat.postMessage", "service_unavailable"), False),
+        (refuse("chat.postMessage", "token_revoked"), False),
+        (refuse("chat.postMessage", "internal_error"), True),
+        (Refuse("chat.postMessage", status=403, body="<h1>Blocked by the proxy</h1>"), False),
+        (Refuse("chat.postMessage", status=502, body="<h1>Bad gateway</h1>"), True),
+        (Refuse("chat.postMessage", status=200, body="<h1>Sign in</h1>"), True),
+        (Refuse("chat.postMessage", status=200, body=["not", "an", "object"]), True),
+        (Refuse("chat.postMessage", status=200, body={"ok": True}), True),
+        (LoseReply("chat.postMessage"), True),
+    ],
+)
+def test_a_passing_fault_is_tried_once_and_says_if_it_may_have_posted(
+    slack, chat, fault, uncertain
+):
+    slack.faults.add(replace(fault))
+
+    with pytest.raises(TryLater) as raised:
+        post(chat)
+
+    assert raised.value.uncertain is uncertain
+    assert len(slack.faults.attempts("chat.postMessage")) == 1
+
+
+def test_a_call_that_hangs_times_out_as_uncertain(slack):
+    slack.faults.add(Hang("chat.postMessage"))
+
+    with pytest.raises(TryLater, match="in time") as raised:
+        post(connect(slack.env, timeout=0.05))
+
+    assert raised.value.uncertain
+
+
+def test_a_refused_connection_certainly_posted_nothing(slack):
+    with socket.socket() as not_listening:
+        not_listening.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{not_listening.getsockname()[1]}/api/"
+
+        with pytest.raises(TryLater, match="Cannot connect") as raised:
+            post(connect(slack.env | {"SAYSO_SLACK_API_URL": url}))
+
+    assert not raised.value.uncertain
+
+
+def test_a_wrong_token_is_named_but_not_shown(slack):
+    with pytest.raises(TryLater, match="SAYSO_SLACK_BOT_TOKEN") as raised:
+        post(connect(slack.env | {"SAYSO_SLACK_BOT_TOKEN": "xoxb-wrong"}))
+
+    assert "xoxb-wrong" not in str(raised.value)
+
+
+def test_a_missing_scope_is_named(slack, chat):
+    slack.workspace.scopes.remove("chat:write")
+
+    with pytest.raises(TryLater, match=r"chat:write.*reinstall"):
+        post(chat)
+
+
+def test_a_rate_limit_on_edits_holds_every_channel_until_it_is_over(slack):
+    now = 0
+    chat = connect(slack.env, clock=lambda: now)
+    first, second = post(chat), post(chat, SECURITY)
+    slack.faults.add(Refuse("chat.update", status=429, retry_after=20))
+
+    with pytest.raises(TryLater) as limited:
+        run(chat.edit(first, ended(), DELIVERY))
+    now = 5
+    with pytest.raises(TryLater) as held:
+        run(chat.edit(second, ended(), DELIVERY))
+    now = 20
+    run(chat.edit(second, ended(), DELIVERY))
+
+    assert (limited.value.after, held.value.after) == (20, 15)
+    assert [call.target for call in slack.faults.attempts("chat.update")] == [RELEASES, SECURITY]
+
+
+def test_a_rate_limit_on_posts_holds_only_its_channel(slack, chat):
+    slack.faults.add(Refuse("chat.postMessage", status=429, retry_after=600))
+
+    with pytest.raises(TryLater) as limited:
+        post(chat)
+    post(chat, SECURITY)
+
+    assert (limited.value.after, limited.value.uncertain) == (600, False)
+    assert len(slack.messages(SECURITY)) == 1
+
+
+def test_a_card_that_slack_refuses_is_shown_in_brief(slack, chat):
+    slack.faults.add(refuse("chat.postMessage", "msg_blocks_too_long"))
+    slack.faults.add(refuse("chat.update", "invalid_blocks"))
+
+    posted = post(chat)
+    [pending] = slack.messages(RELEASES)
+    run(chat.edit(posted, ended(), DELIVERY))
+    [closed] = slack.messages(RELEASES)
+
+    assert PENDING.title in pending.text
+    assert SHORTENED in pending.text
+    assert (pending.buttons, closed.buttons) == (["Approve", "Reject"], [])
+
+
+def test_a_post_whose_reply_was_lost_is_found_pages_back(slack, chat):
+    slack.workspace.page_size = 2
+    slack.faults.add(LoseReply("chat.postMessage"))
+    with pytest.raises(TryLater):
+        post(chat)
+    for n in range(5):
+        post(chat, delivery=f"other-{n}")
+
+    assert find(chat) == MessageRef(RELEASES, slack.messages(RELEASES)[0].ts)
+
+
+@pytest.mark.parametrize("lost", [{"metadata": None}, {"blocks": []}], ids=["metadata", "blocks"])
+def test_either_mark_is_enough_to_find_a_post(slack, chat, lost):
+    posted = post(chat)
+    slack.workspace.save(replace(slack.messages(RELEASES)[0], **lost))
+
+    assert find(chat) == posted
+
+
+def test_a_post_is_found_though_our_clock_is_ahead(chat):
+    posted = post(chat)
+
+    assert find(chat, since=datetime.now(UTC) + timedelta(minutes=2)) == posted
+
+
+def test_a_copy_by_someone_else_is_not_taken_for_the_post(slack, chat):
+    post(chat)
+    copier = slack.add_user("ana@example.com", "Ana")
+    slack.workspace.save(replace(slack.messages(RELEASES)[0], author=copier.id))
+
+    assert find(chat) is None
+
+
+def test_a_failed_search_does_not_say_that_the_post_is_absent(slack, chat):
+    slack.faults.add(Refuse("conversations.history", status=503))
+
+    with pytest.raises(TryLater):
+        find(chat)
+
+
+def test_without_the_history_scope_there_is_no_search(slack, chat):
+    slack.workspace.scopes.remove("channels:history")
+
+    with pytest.raises(CannotSearch, match="channels:history"):
+        find(chat)
