@@ -1,0 +1,37 @@
+"""Microsoft Teams: Adaptive Cards go out through the Bot Connector, and activities come in."""
+
+from collections.abc import Mapping
+
+from sayso.adapters.platform import ChatAdapter, Platform
+from sayso.adapters.teams.manifest import build_package
+from sayso.adapters.teams.settings import NAME, TeamsSettings
+from sayso.engine.config import AddressFormat
+
+
+def connect(env: Mapping[str, str]) -> ChatAdapter | None:
+    settings = TeamsSettings.read(env)
+    registration = settings.registration()
+    if registration is None:
+        return None
+    # The SDK takes most of a second to import.
+    from sayso.adapters.teams.adapter import TeamsAdapter
+
+    return TeamsAdapter(settings, registration)
+
+
+PLATFORM = Platform(
+    name=NAME,
+    callback_path="/teams/messages",
+    address=AddressFormat(
+        pattern=r"^19:[^\s@;/%]+@thread\.[a-z0-9]+$",
+        hint='a channel ID such as "19:abc123@thread.tacv2"; mention the bot there to be told it',
+    ),
+    settings=TeamsSettings,
+    connect=connect,
+    missing_credentials=(
+        "sayso has no credentials for Teams. Set SAYSO_TEAMS_APP_ID, SAYSO_TEAMS_APP_SECRET "
+        "and SAYSO_TEAMS_TENANT_ID, then restart it."
+    ),
+    manifest_name="sayso-teams.zip",
+    manifest=build_package,
+)

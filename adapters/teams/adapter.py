@@ -1,0 +1,89 @@
+"""Puts the parts together as the chat platform that the engine and the program know."""
+
+import logging
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from datetime import datetime
+from functools import partial
+from typing import TypeVar
+
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+
+from sayso.adapters.teams import cards
+from sayso.adapters.teams.cache import Clock
+from sayso.adapters.teams.connector import Connector, Timeouts
+from sayso.adapters.teams.failures import TooBig
+from sayso.adapters.teams.inbox import Inbox
+from sayso.adapters.teams.members import Members
+from sayso.adapters.teams.settings import Registration, TeamsSettings
+from sayso.adapters.teams.signing_keys import SigningKeys
+from sayso.adapters.teams.tokens import Tokens
+from sayso.adapters.teams.transport import http_client
+from sayso.adapters.teams.verifier import Refused, Verifier
+from sayso.engine.ports import CannotSearch, MessageRef
+from sayso.engine.services.desk import ChatDesk
+from sayso.engine.view import TaskView
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+
+class TeamsAdapter:
+    """Tokens and keys are fetched on first use, so starting never depends on Microsoft."""
+
+    def __init__(
+        self,
+        settings: TeamsSettings,
+        app: Registration,
+        *,
+        timeouts: Timeouts | None = None,
+        clock: Clock = time.monotonic,
+    ) -> None:
+        timeouts = timeouts or Timeouts()
+        self._clock = clock
+        self._http = http_client()
+        tokens = Tokens(self._http, app, settings.login_url, clock)
+        self._connector = Connector(self._http, tokens, app, settings.service_url, timeouts)
+        self._verifier = Verifier(SigningKeys(self._http, settings.openid_url, clock), app)
+        self._members = Members(self._connector, app.tenant_id, clock, timeout=timeouts.in_callback)
+
+    @asynccontextmanager
+    async def running(self, desk: ChatDesk) -> AsyncIterator[None]:
+        self._inbox = Inbox(desk, self._connector, self._members, self._clock)
+        try:
+            yield
+        finally:
+            await self._http.aclose()
+
+    async def receive(self, request: Request) -> Response:
+        try:
+            activity = await self._verifier.verify(request)
+            self._connector.prefer(activity.service_url)
+            return await self._inbox.handle(activity)
+        except Refused as refusal:
+            log.warning("Refused a call to the Teams endpoint: %s", refusal)
+            return JSONResponse({"detail": str(refusal), "code": refusal.code}, refusal.status)
+
+    async def post(self, address: str, task: TaskView, delivery_id: str) -> MessageRef:
+        send = partial(self._connector.post, address, summary=cards.summary(task))
+        return await _send_card(send, task, delivery_id)
+
+    async def edit(self, message: MessageRef, task: TaskView, delivery_id: str) -> None:
+        send = partial(self._connector.edit, message, summary=cards.summary(task))
+        await _send_card(send, task, delivery_id)
+
+    async def find(self, address: str, delivery_id: str, since: datetime) -> MessageRef | None:
+        raise CannotSearch("Teams does not let a bot read a channel's history.")
+
+
+async def _send_card(
+    send: Callable[[cards.Card], Awaitable[T]], task: TaskView, delivery_id: str
+) -> T:
+    try:
+        return await send(cards.task_card(task, delivery_id))
+    except TooBig:
+        # Microsoft calls its limit approximate, and has changed it before.
+        return await send(cards.task_card(task, delivery_id, budget=cards.SMALL_QUESTION_BYTES))

@@ -1,0 +1,99 @@
+"""The keys with which the Bot Framework signs its calls.
+
+PyJWT's own key client blocks, and drops the endorsements that say which channel a key is for.
+"""
+
+import asyncio
+import logging
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import httpx2
+import jwt
+from pydantic import BaseModel, ValidationError
+
+from sayso.adapters.settings import PlatformUrl
+from sayso.adapters.teams.cache import Clock
+
+log = logging.getLogger(__name__)
+
+TIMEOUT = 4
+LIFETIME = 3600
+"""How long a key that Microsoft has withdrawn can still be trusted."""
+COOLDOWN = 30
+
+
+class KeysUnavailable(Exception):
+    """No call can be verified for now."""
+
+
+@dataclass(frozen=True)
+class SigningKey:
+    public: jwt.PyJWK
+    endorsements: list[str]
+
+
+class _Metadata(BaseModel):
+    jwks_uri: PlatformUrl
+
+
+class _Key(BaseModel):
+    kid: str
+    endorsements: list[str] = []
+
+
+class _KeySet(BaseModel):
+    keys: list[dict[str, Any]]
+
+
+class SigningKeys:
+    def __init__(self, http: httpx2.AsyncClient, metadata_url: str, clock: Clock) -> None:
+        self._http = http
+        self._metadata_url = metadata_url
+        self._clock = clock
+        self._lock = asyncio.Lock()
+        self._keys: dict[str, SigningKey] = {}
+        self._expires_at = -math.inf
+        self._quiet_until = -math.inf
+
+    async def find(self, key_id: str) -> SigningKey | None:
+        """An unknown id causes a fetch, since keys rotate without notice."""
+        if self._must_fetch(key_id):
+            try:
+                async with asyncio.timeout(TIMEOUT), self._lock:
+                    if self._must_fetch(key_id):
+                        await self._refresh(key_id)
+            except (httpx2.HTTPError, TimeoutError, ValidationError) as error:
+                log.warning(
+                    "Could not fetch the keys that sign calls from Teams (%s). "
+                    "If this lasts, check the network and SAYSO_TEAMS_OPENID_URL.",
+                    type(error).__name__,
+                )
+                raise KeysUnavailable from None
+        return self._keys.get(key_id)
+
+    def _must_fetch(self, key_id: str) -> bool:
+        now = self._clock()
+        return now >= self._expires_at or (key_id not in self._keys and now >= self._quiet_until)
+
+    async def _refresh(self, wanted: str) -> None:
+        metadata = _Metadata.model_validate_json(await self._get(self._metadata_url))
+        published = _KeySet.model_validate_json(await self._get(metadata.jwks_uri))
+        self._keys = dict(filter(None, map(_usable, published.keys)))
+        self._expires_at = self._clock() + LIFETIME
+        if wanted not in self._keys:
+            # Anyone can make ids up, and must not get a fetch for each.
+            self._quiet_until = self._clock() + COOLDOWN
+
+    async def _get(self, url: str) -> bytes:
+        return (await self._http.get(url)).raise_for_status().content
+
+
+def _usable(published: dict[str, Any]) -> tuple[str, SigningKey] | None:
+    """One key of an unknown kind must not spoil the rest."""
+    try:
+        key = _Key.model_validate(published)
+        return key.kid, SigningKey(jwt.PyJWK(published, "RS256"), key.endorsements)
+    except (ValueError, jwt.PyJWTError):
+        return None

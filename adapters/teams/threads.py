@@ -1,0 +1,19 @@
+"""Teams names a thread by its channel and its first message: `19:…;messageid=N`."""
+
+from sayso.engine.ports import MessageRef
+
+_SEPARATOR = ";messageid="
+
+
+def thread_of(message: MessageRef) -> str:
+    return f"{message.address}{_SEPARATOR}{message.id}"
+
+
+def message_in(conversation_id: str) -> MessageRef | None:
+    """The first message of the thread, or None if the conversation is not a thread."""
+    channel_id, _, message_id = conversation_id.partition(_SEPARATOR)
+    return MessageRef(channel_id, message_id) if message_id else None
+
+
+def channel_in(conversation_id: str) -> str:
+    return conversation_id.partition(_SEPARATOR)[0]

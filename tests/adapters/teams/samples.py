@@ -1,0 +1,57 @@
+"""Tasks to draw, and the schemas to check the drawings against."""
+
+import json
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import cache
+from pathlib import Path
+
+from jsonschema.validators import validator_for
+
+from sayso.adapters.teams.adapter import TeamsAdapter
+from sayso.adapters.teams.settings import TeamsSettings
+from sayso.engine.status import TaskStatus
+from sayso.engine.view import Ending, TaskView
+
+AT = datetime(2026, 1, 5, 9, 0, tzinfo=UTC)
+PENDING = TaskView(
+    id="t1",
+    url="https://sayso.example.com/approvals/t1",
+    status=TaskStatus.PENDING,
+    title="Deploy api 1.4.2?",
+    body="Two migrations.\nNo downtime.",
+    facts={"Service": "api", "Region": "eu-west-1"},
+    links={"Pull request": "https://git.example.com/pull/7"},
+    asked="Asked by agent:ci for bo@example.com",
+    audience="Approvers: release-managers",
+    expires_at=AT,
+    ending=None,
+)
+
+
+def ended(task=PENDING, status=TaskStatus.APPROVED, comment=None):
+    summary = f"{status.capitalize()} by ana@example.com in Teams"
+    return replace(task, status=status, ending=Ending(summary, AT, comment))
+
+
+def make_adapter(env, **options):
+    settings = TeamsSettings.read(env)
+    return TeamsAdapter(settings, settings.registration(), **options)
+
+
+class ManualClock:
+    def __init__(self):
+        self.now = 0.0
+
+    def __call__(self):
+        return self.now
+
+
+@cache
+def _validator(name):
+    schema = json.loads((Path(__file__).parent / "schemas" / name).read_text(encoding="utf-8"))
+    return validator_for(schema)(schema)
+
+
+def schema_errors(document, name="adaptive-card-1.5.json"):
+    return [error.message[:200] for error in _validator(name).iter_errors(document)]
