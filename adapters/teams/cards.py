@@ -69,18 +69,18 @@ def task_card(
         actions = [*_buttons(delivery_id), *actions]
     if note:
         body.append(_line(note, italic=True))
-    return _card(body) | {"actions": actions, "fallbackText": f"{OPEN_PAGE}: {task.url}"}
+    return {
+        "type": "AdaptiveCard",
+        "version": "1.5",
+        "body": body,
+        "actions": actions,
+        "fallbackText": f"{OPEN_PAGE}: {task.url}",
+    }
 
 
 def summary(task: TaskView) -> str:
     """What notifications show in place of "Sent a card". It is rendered, so has no user's text."""
     return f"Request {task.status}" if task.ending else "Approval requested"
-
-
-def hint_card(text: str, yaml: str) -> Card:
-    lines = [_block(_runs(line, fontType="monospace")) for line in yaml.splitlines()]
-    code = {"type": "Container", "style": "emphasis", "items": lines}
-    return _card([_line(text), code])
 
 
 def _question(task: TaskView, budget: int) -> list[Element]:
@@ -165,10 +165,6 @@ def _runs(text: str, **style: Any) -> list[Element]:
 
 def _block(runs: list[Element]) -> Element:
     return {"type": "RichTextBlock", "inlines": runs}
-
-
-def _card(body: list[Element]) -> Card:
-    return {"type": "AdaptiveCard", "version": "1.5", "body": body}
 
 
 def _size(elements: list[Element]) -> int:

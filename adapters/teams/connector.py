@@ -2,13 +2,14 @@
 
 from collections.abc import Awaitable
 from dataclasses import dataclass
+from html import escape
 from typing import Any
 
 import httpx2
 from botbuilder.core import CardFactory, MessageFactory
 from botbuilder.schema import Activity, ChannelAccount, ConversationParameters, TextFormatTypes
 from botframework.connector.aio import ConnectorClient
-from msrest.exceptions import ClientException, DeserializationError
+from msrest.exceptions import ClientException, DeserializationError  # type: ignore[attr-defined]
 
 from sayso.adapters.teams.cards import Card
 from sayso.adapters.teams.settings import Registration
@@ -80,13 +81,14 @@ class Connector:
             )
         )
 
-    async def say(self, conversation_id: str, words: str | Card) -> None:
-        """Write in a thread or a chat. Text is shown as it is, not read as Markdown."""
-        if isinstance(words, str):
-            activity = MessageFactory.text(words)
-            activity.text_format = TextFormatTypes.plain
+    async def say(self, conversation_id: str, text: str, *, code: str = "") -> None:
+        """Write literal text in a thread or a chat. `code` follows it, with its indentation."""
+        if code:
+            activity = MessageFactory.text(f"<p>{escape(text)}</p><pre>{escape(code, False)}</pre>")
+            activity.text_format = TextFormatTypes.xml
         else:
-            activity = _carrying(words)
+            activity = MessageFactory.text(text)
+            activity.text_format = TextFormatTypes.plain
         timeout = self._timeouts.in_callback
         await _call(self._api().send_to_conversation(conversation_id, activity, timeout=timeout))
 
@@ -121,7 +123,7 @@ class Connector:
         return self._clients[url].conversations
 
 
-def _carrying(card: Card, summary: str | None = None) -> Activity:
+def _carrying(card: Card, summary: str) -> Activity:
     # No `text` beside the card: Teams may split the pair into two messages, which breaks edits.
     activity = MessageFactory.attachment(CardFactory.adaptive_card(card))
     activity.summary = summary

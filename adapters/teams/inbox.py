@@ -65,7 +65,9 @@ class Inbox:
         )
         # Either answer is shown only to whoever clicked. The engine's edits tell everyone else.
         if reply.task and reply.kind in (ReplyKind.DECIDED, ReplyKind.LATE):
-            note = reply.text if reply.kind is ReplyKind.LATE else None
+            note = None
+            if reply.kind is ReplyKind.LATE and reply.task.ending:
+                note = reply.text.removesuffix(reply.task.ending.sentence).strip()
             card = cards.task_card(reply.task, delivery_id, note=note)
             return _invoke_response("card.adaptive", card)
         return _invoke_response("activity.message", reply.text)
@@ -95,7 +97,7 @@ class Inbox:
 
     async def _typed(self, activity: Activity, delivery_id: str) -> None:
         typed = read_typed(activity)
-        if not (typed.text or typed.quoted or activity.bot_mentions):
+        if not (typed.text or typed.quoted):
             return
         reply = await self._desk.typed(
             delivery_id,
@@ -134,15 +136,15 @@ class Inbox:
     ) -> None:
         name = named.name if named and named.id == channel_id else None
         hint = self._desk.channel_hint(NAME, channel_id, name=name)
-        await self._help(activity, conversation_id, cards.hint_card(hint.text, hint.yaml))
+        await self._help(activity, conversation_id, hint.text, code=hint.yaml)
 
     async def _help(
-        self, activity: Activity, conversation_id: str, words: str | cards.Card
+        self, activity: Activity, conversation_id: str, text: str, *, code: str = ""
     ) -> None:
         """Answer an activity that the engine keeps no record of, but not its resends."""
         if not self._helped.get(activity.source_id):
             self._helped.put(activity.source_id, True)
-            await _attempt(self._connector.say(conversation_id, words))
+            await _attempt(self._connector.say(conversation_id, text, code=code))
 
 
 def _button(activity: Activity) -> tuple[str, Outcome]:

@@ -151,9 +151,8 @@ def test_the_small_card_still_asks_the_question():
         cards.task_card(ended(comment="Ship it."), "d1", note="Too late."),
         cards.task_card(ended(status=TaskStatus.REJECTED), "d1"),
         cards.task_card(ended(status=TaskStatus.EXPIRED), "d1"),
-        cards.hint_card("Add this:", 'channels:\n  ops: {teams: "19:a@thread.tacv2"}'),
     ],
-    ids=["pending", "bare", "shortened", "approved", "rejected", "expired", "hint"],
+    ids=["pending", "bare", "shortened", "approved", "rejected", "expired"],
 )
 def test_cards_follow_the_published_schema(card):
     assert schema_errors(card) == []

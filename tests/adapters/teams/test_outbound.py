@@ -148,16 +148,17 @@ async def test_a_post_that_hangs_times_out_as_uncertain(teams):
 async def test_hanging_channels_do_not_hold_up_another(adapter, teams):
     # More than the threads in any default pool.
     stuck = [f"19:stuck{n}@thread.tacv2" for n in range(40)]
-    for channel in stuck:
-        teams.faults.add(Hang("post", channel))
+    hangs = [teams.faults.add(Hang("post", channel)) for channel in stuck]
     waiting = [asyncio.create_task(adapter.post(channel, PENDING, "d0")) for channel in stuck]
     await asyncio.sleep(0)  # Lets them go first.
 
     await adapter.post(OPS, PENDING, "d1")
 
     assert len(teams.messages(OPS)) == 1
-    assert all(post.cancel() for post in waiting)
-    await asyncio.wait(waiting)
+    assert not any(post.done() for post in waiting)
+    for hang in hangs:
+        hang.clear()
+    await asyncio.gather(*waiting, return_exceptions=True)
 
 
 @pytest.mark.parametrize("variable", ["SAYSO_TEAMS_SERVICE_URL", "SAYSO_TEAMS_LOGIN_URL"])
