@@ -56,6 +56,10 @@ class Run:
     error: str | None = None
     ended_at: datetime | None = None
 
+    @property
+    def owners(self) -> list[str]:
+        return list(dict.fromkeys(filter(None, (self.started_by, self.requester))))
+
 
 @dataclass(frozen=True)
 class Step:

@@ -101,7 +101,7 @@ def audience(approvers: list[str] | None) -> str:
 
 
 def shorten(text: str, limit: int, measure: Callable[[str], int] = len) -> str:
-    """Cut text, with an ellipsis, until `measure` (its size once encoded, say) is within `limit`."""
+    """Cut text, with an ellipsis, until `measure` (say, its encoded size) is within `limit`."""
     if measure(text) <= limit:
         return text
     fits, too_long = 0, len(text)

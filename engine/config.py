@@ -1,0 +1,153 @@
+"""`sayso.yaml`: channels, people, roles and connections."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, Field, StrictBool
+
+from sayso.engine.durations import Duration
+from sayso.engine.errors import InvalidFields, Problem, unknown
+from sayso.engine.people import Address, Directory, fold, is_agent, unknown_person
+from sayso.engine.urls import WebUrl, web_url
+from sayso.engine.values import Document, Name, Text, matching
+from sayso.engine.yamlfile import YamlFile
+
+RESERVED_CHANNEL = "dm"
+
+# A key whose entries are all commented out reads as null.
+_OrNoItems = BeforeValidator(lambda value: [] if value is None else value)
+_OrNoKeys = BeforeValidator(lambda value: {} if value is None else value)
+
+
+@dataclass(frozen=True)
+class AddressFormat:
+    """What a platform's channel ids look like, and where an admin finds one."""
+
+    pattern: str
+    hint: str
+
+
+@dataclass(frozen=True)
+class Destination:
+    platform: str
+    address: str
+
+
+def _without_credentials(url: str) -> str:
+    if web_url(url).username is not None:
+        raise ValueError("cannot hold a user name or password; send those with headers_env")
+    return url
+
+
+Variable = Annotated[
+    str,
+    matching(r"[A-Z_][A-Z0-9_]*", "should be an environment variable's NAME, not its value"),
+]
+HeaderName = Annotated[str, matching(r"[A-Za-z0-9_-]+", "is not a valid header name")]
+
+
+class ConnectionConfig(Document):
+    url: Annotated[WebUrl, AfterValidator(_without_credentials)]
+    secret_env: Variable | None = None
+    headers_env: Annotated[dict[HeaderName, Variable], _OrNoKeys] = Field(default_factory=dict)
+    callback: StrictBool = False
+
+
+class PersonConfig(Document):
+    aliases: Annotated[list[Text], _OrNoItems] = Field(default_factory=list)
+    manager: Text | None = None
+
+
+class Config(Document):
+    channels: Annotated[dict[Name, dict[str, Text]], _OrNoKeys] = Field(default_factory=dict)
+    default_channels: Annotated[list[Text], _OrNoItems] = Field(default_factory=list)
+    default_timeout: Duration = "72h"
+    admins: Annotated[list[Text], _OrNoItems] = Field(default_factory=list)
+    roles: Annotated[dict[Name, Annotated[list[Text], _OrNoItems]], _OrNoKeys] = Field(
+        default_factory=dict
+    )
+    people: Annotated[dict[Address, Annotated[PersonConfig, _OrNoKeys]], _OrNoKeys] = Field(
+        default_factory=dict
+    )
+    connections: Annotated[dict[Name, ConnectionConfig], _OrNoKeys] = Field(default_factory=dict)
+
+    @cached_property
+    def directory(self) -> Directory:
+        aliases = {address: person.aliases for address, person in self.people.items()}
+        return Directory(aliases=aliases, roles=self.roles, admins=self.admins)
+
+    def destination(self, channel: str) -> Destination | None:
+        entry = self.channels.get(channel)
+        return Destination(*next(iter(entry.items()))) if entry else None
+
+    def manager_of(self, person: str | None) -> str | None:
+        entry = self.people.get(self.directory.record(person)) if person else None
+        return self.directory.record(entry.manager) if entry and entry.manager else None
+
+
+def load_config(path: Path, platforms: Mapping[str, AddressFormat]) -> Config:
+    file = YamlFile.read(path)
+    with file.blamed():
+        return parse_config(file.data, platforms)
+
+
+def parse_config(data: Any, platforms: Mapping[str, AddressFormat]) -> Config:
+    config = Config.parse(data)
+    problems = [
+        *_channel_problems(config, platforms),
+        *_alias_problems(config, list(data.get("people") or ())),
+        *_member_problems(config),
+    ]
+    if problems:
+        raise InvalidFields(problems)
+    return config
+
+
+def _channel_problems(config: Config, platforms: Mapping[str, AddressFormat]) -> Iterator[Problem]:
+    for name, entry in config.channels.items():
+        if name == RESERVED_CHANNEL:
+            yield Problem(("channels", name), "this name is reserved; choose another")
+        if len(entry) != 1:
+            yield Problem(("channels", name), f"should have one key: {' or '.join(platforms)}")
+        for platform, address in entry.items():
+            place = ("channels", name, platform)
+            if platform not in platforms:
+                yield Problem(place, unknown("platform", platform, platforms))
+            elif not re.fullmatch(platforms[platform].pattern, address):
+                yield Problem(place, platforms[platform].hint)
+    for index, name in enumerate(config.default_channels):
+        if name not in config.channels:
+            yield Problem(("default_channels", index), unknown("channel", name, config.channels))
+
+
+def _alias_problems(config: Config, written: list[str]) -> Iterator[Problem]:
+    owners: dict[str, str] = {}
+    for address in written:
+        if fold(address) in owners:
+            yield Problem(("people", address), "is listed twice; addresses ignore case")
+        owners[fold(address)] = fold(address)
+    for address, person in config.people.items():
+        for index, alias in enumerate(map(fold, person.aliases)):
+            place = ("people", address, "aliases", index)
+            if owners.setdefault(alias, address) != address:
+                yield Problem(place, f"{alias!r} already leads to {owners[alias]}")
+            elif not alias or is_agent(alias) or alias in map(fold, config.roles):
+                yield Problem(place, "an alias cannot be empty, a role's name or agent:NAME")
+
+
+def _member_problems(config: Config) -> Iterator[Problem]:
+    named: dict[tuple[str | int, ...], str] = {
+        ("admins", index): name for index, name in enumerate(config.admins)
+    }
+    for role, members in config.roles.items():
+        named |= {("roles", role, index): name for index, name in enumerate(members)}
+    for address, person in config.people.items():
+        if person.manager is not None:
+            named["people", address, "manager"] = person.manager
+    for place, name in named.items():
+        if config.directory.find(name) is None:
+            yield Problem(place, unknown_person(name))

@@ -1,0 +1,87 @@
+"""Work in the outside world: what the rules ask for, and the records that track it."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from pydantic import JsonValue
+
+from sayso.engine.ports import MessageRef
+from sayso.engine.status import CallState, DeliveryState
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """One copy of a task in one channel."""
+
+    id: str
+    run_id: str
+    task_id: str
+    position: int
+    channel: str
+    platform: str
+    address: str
+    state: DeliveryState = DeliveryState.QUEUED
+    error: str | None = None
+    message_id: str | None = None
+    message_extra: dict[str, str] = field(default_factory=dict)
+    wanted: int = 1
+    shown: int = 0
+    """The message is up to date when this revision has caught up with `wanted`."""
+    posting_since: datetime | None = None
+    """Set before a post, and kept for as long as it is unknown whether that post arrived."""
+    edit_in_doubt: bool = False
+    """An edit got no reply, and may yet land on top of a later one."""
+    attempts: int = 0
+    job_number: int = 0
+    """The one job that may act. Any earlier job finds that it was replaced, and does nothing."""
+    due_at: datetime | None = None
+    """When to check that the job is still alive. None if there is nothing to do."""
+
+    @property
+    def message(self) -> MessageRef | None:
+        if self.message_id is None:
+            return None
+        return MessageRef(self.address, self.message_id, self.message_extra)
+
+
+@dataclass(frozen=True)
+class OutgoingCall:
+    """A call to a connection: a webhook step's, or a task's callback."""
+
+    id: str
+    run_id: str
+    step: int | None
+    task_id: str | None
+    connection: str
+    method: str
+    path: str
+    body: JsonValue
+    created_at: datetime
+    give_up_at: datetime
+    state: CallState = CallState.QUEUED
+    error: str | None = None
+    attempts: int = 0
+    job_number: int = 0
+    due_at: datetime | None = None
+
+
+@dataclass(frozen=True)
+class TaskAsked:
+    """Post the task to its channels."""
+
+    task_id: str
+
+
+@dataclass(frozen=True)
+class TaskEnded:
+    """Close the task's messages, and send its callback."""
+
+    task_id: str
+
+
+@dataclass(frozen=True)
+class RunCancelled:
+    """Stop retrying the run's webhooks."""
+
+
+Effect = TaskAsked | TaskEnded | RunCancelled | OutgoingCall

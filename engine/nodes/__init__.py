@@ -1,0 +1,14 @@
+"""One file for each type of node: its keys, its outcomes, and what entering it does."""
+
+from sayso.engine.nodes.base import Node
+from sayso.engine.nodes.condition import ConditionNode
+from sayso.engine.nodes.end import EndNode
+from sayso.engine.nodes.human import HumanNode
+from sayso.engine.nodes.webhook import WebhookNode
+
+NODE_TYPES: dict[str, type[Node]] = {
+    "human": HumanNode,
+    "webhook": WebhookNode,
+    "condition": ConditionNode,
+    "end": EndNode,
+}

@@ -1,0 +1,28 @@
+"""The `condition` node: takes one of two edges."""
+
+from collections.abc import Iterator
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field
+
+from sayso.engine.config import Config
+from sayso.engine.errors import Problem
+from sayso.engine.nodes.base import ERROR, Finish, Node, Visit
+from sayso.engine.templates import evaluate, expression_problems
+from sayso.engine.values import Text, as_text
+
+# YAML reads the expression `true` as a boolean.
+Expression = Annotated[Text, BeforeValidator(lambda v: as_text(v) if isinstance(v, bool) else v)]
+
+
+class ConditionNode(Node):
+    test: Expression = Field(alias="if")
+
+    outcomes = ("then", "else", ERROR)
+    successes = ("then", "else")
+
+    def problems(self, config: Config) -> Iterator[Problem]:
+        return expression_problems(self.test, ("if",))
+
+    def enter(self, visit: Visit) -> Finish:
+        return Finish("then" if evaluate(self.test, visit.scope, ("if",)) else "else")

@@ -1,0 +1,24 @@
+"""The `end` node: finishes the run."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from pydantic import JsonValue
+
+from sayso.engine.config import Config
+from sayso.engine.errors import Problem
+from sayso.engine.nodes.base import EndRun, Node, Visit
+from sayso.engine.status import RunStatus
+from sayso.engine.templates import render, template_problems
+
+
+class EndNode(Node):
+    status: Literal["succeeded", "rejected", "failed", "cancelled"] | None = None
+    output: JsonValue = None
+
+    def problems(self, config: Config) -> Iterator[Problem]:
+        return template_problems(self.output, ("output",))
+
+    def enter(self, visit: Visit) -> EndRun:
+        status = RunStatus(self.status or RunStatus.SUCCEEDED)
+        return EndRun(status, render(self.output, visit.scope, ("output",)))

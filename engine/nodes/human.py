@@ -1,0 +1,93 @@
+"""The `human` node: asks a question, and parks the run until its task ends."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from pydantic import ConfigDict, JsonValue, model_validator
+
+from sayso.engine.config import Config
+from sayso.engine.errors import InvalidFields, Place, Problem
+from sayso.engine.nodes.base import ERROR, Ask, Finish, Node, Visit
+from sayso.engine.question import QuestionSpec, resolve, unknown_names
+from sayso.engine.resources import VoteResource
+from sayso.engine.state import Task
+from sayso.engine.templates import is_template, render, template_problems
+from sayso.engine.values import as_text, as_written
+
+_LISTS = ("approvers", "channels")
+_TEMPLATED = set(QuestionSpec.model_fields) - {"callback"}
+
+
+class HumanNode(Node):
+    """Its other keys are a `QuestionSpec`'s, which can only be checked whole once rendered."""
+
+    model_config = ConfigDict(extra="allow")
+
+    outcomes = ("approved", "rejected", "answered", "expired", ERROR)
+    successes = ("approved",)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _numbers_are_text(cls, data: Any) -> Any:
+        return as_written(data)
+
+    @property
+    def asked(self) -> dict[str, JsonValue]:
+        return self.model_extra or {}
+
+    def problems(self, config: Config) -> Iterator[Problem]:
+        found = list(unknown_names(self.asked, config))
+        try:
+            QuestionSpec.parse(self.asked)
+        except InvalidFields as error:
+            found += error.problems
+        yield from (problem for problem in found if not self._rendered_later(problem.place))
+        for key, value in self.asked.items():
+            yield from template_problems(value, (key,))
+            if key in _LISTS and value is None:
+                yield Problem((key,), "has no value; give a list, or remove the key")
+        if "answered" in self.next and "approved" not in self.next:
+            yield Problem(("next", "answered"), "an approval takes the edge named approved")
+
+    def enter(self, visit: Visit) -> Ask:
+        keys = {key: render(value, visit.scope, (key,)) for key, value in self.asked.items()}
+        for key in keys.keys() & {"title", "body"}:
+            keys[key] = as_text(keys[key])
+        if isinstance(facts := keys.get("facts"), dict):
+            keys["facts"] = {label: as_text(value) for label, value in facts.items()}
+        for key in keys.keys() & _LISTS:
+            if self.asked[key] != []:
+                keys[key] = _names(keys[key], key)
+        spec = QuestionSpec.parse(keys)
+        return Ask(resolve(spec, visit.config, requester=visit.run.requester))
+
+    @staticmethod
+    def resume(task: Task) -> Finish:
+        vote = task.deciding_vote
+        result: dict[str, JsonValue] = {
+            "by": vote.person if vote else None,
+            "votes": [VoteResource.of(each).model_dump(mode="json") for each in task.votes],
+            "comment": vote.comment if vote else None,
+            "answer": None,
+        }
+        return Finish(task.status.value, result)
+
+    def _rendered_later(self, place: Place) -> bool:
+        if not place or place[0] not in _TEMPLATED:
+            return False
+        value: Any = self.asked
+        for key in place:
+            value = value.get(key) if isinstance(value, Mapping) else value[key]
+            if not isinstance(value, Mapping | list):
+                break
+        return is_template(value)
+
+
+def _names(rendered: JsonValue, key: str) -> list[JsonValue]:
+    """An expression may give one name or several. Giving none must never mean the default."""
+    names: list[JsonValue] = []
+    for item in rendered if isinstance(rendered, list) else [rendered]:
+        names += item if isinstance(item, list) else [item]
+    if not names or not all(names):
+        raise InvalidFields([Problem((key,), "the expression gave an empty result")])
+    return names

@@ -1,0 +1,97 @@
+"""Who is who. An actor is a person's e-mail address, or `agent:NAME`."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import Annotated
+
+from pydantic import AfterValidator
+
+from sayso.engine.errors import Invalid
+from sayso.engine.values import Text
+
+AGENT_PREFIX = "agent:"
+_ADDRESS = re.compile(r"[^\s@:,;<>()\[\]\\\"]{1,64}@[^\s@:,;<>()\[\]\\\"/]{1,253}")
+
+
+def fold(name: str) -> str:
+    return name.strip().casefold()
+
+
+def is_address(name: str) -> bool:
+    return name.isprintable() and _ADDRESS.fullmatch(name) is not None
+
+
+def is_agent(actor: str) -> bool:
+    return actor.startswith(AGENT_PREFIX)
+
+
+def agent(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}", name):
+        raise Invalid("An agent's name is up to 64 letters, digits, '.', '_' and '-'.")
+    return AGENT_PREFIX + name
+
+
+def _address(text: str) -> str:
+    if not is_address(fold(text)):
+        raise ValueError(f"{text[:100]!r} is not an e-mail address")
+    return fold(text)
+
+
+Address = Annotated[Text, AfterValidator(_address)]
+
+
+class Directory:
+    """The people, roles and admins of the config as it is now.
+
+    Stored names are looked up again on every use, so that an alias or a role that changed
+    after a task was asked applies to that task too.
+    """
+
+    def __init__(
+        self,
+        *,
+        aliases: Mapping[str, Iterable[str]],
+        roles: Mapping[str, Iterable[str]],
+        admins: Iterable[str],
+    ) -> None:
+        self._record = {fold(name): person for person in aliases for name in aliases[person]}
+        self._names: dict[str, set[str]] = defaultdict(set)
+        for name, person in self._record.items():
+            self._names[person].add(name)
+        self.roles = {role: self.records(members) for role, members in roles.items()}
+        self.admins = self.records(admins)
+        self.listed = frozenset(aliases).union(self.admins, *self.roles.values())
+
+    def record(self, actor: str) -> str:
+        """The one name by which an actor is shown and compared."""
+        return actor if is_agent(actor) else self._record.get(fold(actor), fold(actor))
+
+    def records(self, actors: Iterable[str]) -> frozenset[str]:
+        return frozenset(map(self.record, actors))
+
+    def find(self, name: str) -> str | None:
+        """The person that an address or alias leads to. None for an unknown alias."""
+        person = self.record(name)
+        return person if is_address(person) else None
+
+    def person(self, name: str) -> str:
+        if person := self.find(name):
+            return person
+        raise Invalid(unknown_person(name))
+
+    def expand(self, approvers: Iterable[str]) -> frozenset[str]:
+        """The people behind addresses and role names. A role that is gone has nobody."""
+        people: set[str] = set()
+        for name in approvers:
+            people |= {self.record(name)} if is_address(name) else self.roles.get(name, set())
+        return frozenset(people)
+
+    def names_for(self, actor: str) -> set[str]:
+        """Every name under which a task may have stored this actor, roles included."""
+        roles = {role for role, members in self.roles.items() if actor in members}
+        return {actor, *self._names.get(actor, ()), *roles}
+
+
+def unknown_person(name: str) -> str:
+    return f"{name[:100]!r} is neither an e-mail address nor an alias under people in the config"

@@ -1,0 +1,113 @@
+"""Tasks, runs and history as JSON: what the API returns and what a callback receives."""
+
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue
+
+from sayso.engine.effects import Delivery
+from sayso.engine.state import Event, RunState, Task, Vote
+from sayso.engine.status import DeliveryState, Outcome, RunStatus, TaskStatus
+from sayso.engine.view import run_url, task_url
+
+Moment = Annotated[datetime, AfterValidator(lambda at: at.astimezone(UTC).replace(microsecond=0))]
+
+
+class VoteResource(BaseModel):
+    person: str
+    outcome: Outcome
+    comment: str | None
+    via: str = Field(description="`slack`, `teams`, `web` or `api`.")
+    at: Moment
+
+    @classmethod
+    def of(cls, vote: Vote) -> Self:
+        return cls(**vars(vote))
+
+
+class DeliveryResource(BaseModel):
+    channel: str
+    state: DeliveryState
+    error: str | None = Field(description="The last fault, even while it is being retried.")
+
+
+class TaskResource(BaseModel):
+    id: str
+    status: TaskStatus
+    title: str
+    body: str
+    facts: dict[str, str]
+    links: dict[str, str]
+    channels: list[str]
+    approvers: list[str] | None
+    requester: str | None
+    self_approval: bool
+    timeout: str
+    callback: str | None
+    answer: JsonValue = None
+    run_id: str
+    node_id: str
+    url: str
+    created_at: Moment
+    expires_at: Moment
+    resolved_at: Moment | None
+    votes: list[VoteResource]
+    deliveries: list[DeliveryResource]
+
+    @classmethod
+    def of(cls, task: Task, deliveries: Iterable[Delivery], public_url: str) -> Self:
+        return cls(
+            **vars(task.question),
+            id=task.id,
+            status=task.status,
+            run_id=task.run_id,
+            node_id=task.node_id,
+            url=task_url(public_url, task.id),
+            created_at=task.created_at,
+            expires_at=task.expires_at,
+            resolved_at=task.resolved_at,
+            votes=[VoteResource.of(vote) for vote in task.votes],
+            deliveries=[
+                DeliveryResource(channel=each.channel, state=each.state, error=each.error)
+                for each in deliveries
+            ],
+        )
+
+
+class RunResource(BaseModel):
+    id: str
+    workflow: str | None
+    release: int | None
+    status: RunStatus
+    input: dict[str, JsonValue]
+    output: JsonValue
+    error: str | None
+    pending_tasks: list[str]
+    requester: str | None
+    started_by: str
+    url: str
+    created_at: Moment
+    ended_at: Moment | None
+
+    @classmethod
+    def of(cls, state: RunState, public_url: str) -> Self:
+        return cls(
+            **vars(state.run),
+            pending_tasks=[task.id for task in state.tasks.values() if task.pending],
+            url=run_url(public_url, state.run.id),
+        )
+
+
+class EventResource(BaseModel):
+    """One line of history. Each type adds keys of its own."""
+
+    model_config = ConfigDict(extra="allow")
+
+    type: str
+    actor: str | None
+    at: Moment
+
+    @classmethod
+    def of(cls, event: Event) -> Self:
+        return cls(type=event.type, actor=event.actor, at=event.at, **event.data)

@@ -1,0 +1,94 @@
+"""The call job: one attempt at a webhook or a callback, and what follows from it."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+
+from sayso.engine.effects import OutgoingCall
+from sayso.engine.jobs.job import backoff
+from sayso.engine.nodes.webhook import WebhookNode
+from sayso.engine.ports import CallRequest, CallResponse, Connection, Permanent, TryLater
+from sayso.engine.services.context import Context
+from sayso.engine.services.dispatch import Dispatch
+from sayso.engine.services.ledger import Ledger
+from sayso.engine.status import CallState
+from sayso.engine.store import outbox
+from sayso.engine.store.database import Lane, Transaction
+
+log = logging.getLogger(__name__)
+
+Fault = TryLater | Permanent
+
+
+class Caller:
+    def __init__(
+        self, context: Context, ledger: Ledger, connections: Mapping[str, Connection]
+    ) -> None:
+        self._context = context
+        self._ledger = ledger
+        self._connections = connections
+        self._dispatch = Dispatch(context)
+
+    async def call(self, call_id: str, job_number: int) -> None:
+        database = self._context.database
+        call = await database.read(lambda tx: outbox.get(tx, OutgoingCall, call_id))
+        if call and call.job_number == job_number and call.state is CallState.QUEUED:
+            response, fault = await self._try(call)
+            await database.write(partial(self._settle, call_id, response, fault), Lane.JOBS)
+
+    async def _try(self, call: OutgoingCall) -> tuple[CallResponse | None, Fault | None]:
+        connection = self._connections.get(call.connection)
+        if connection is None:
+            return None, Permanent(f"connection {call.connection!r} is no longer in the config")
+        try:
+            response = await connection.send(
+                CallRequest(call.id, call.method, call.path, call.body)
+            )
+        except (TryLater, Permanent) as fault:
+            return None, fault
+        except Exception:
+            log.exception("Call %s met an unexpected error", call.id)
+            return None, TryLater("an unexpected error; see the server's log")
+        return response, _fault(call, response)
+
+    def _settle(
+        self, call_id: str, response: CallResponse | None, fault: Fault | None, tx: Transaction
+    ) -> None:
+        call = outbox.locked(tx, OutgoingCall, call_id)
+        assert call is not None
+        awaited, error = call.state is CallState.QUEUED, str(fault) if fault else None
+        if error and error != call.error:
+            log.warning("Run %s, call %s: %s", call.run_id, call.id, error)
+        call = replace(call, attempts=call.attempts + 1, error=error)
+        if isinstance(fault, TryLater):
+            time_left = (call.give_up_at - self._context.clock()).total_seconds()
+            if awaited and time_left > (fault.after or 0):
+                delay = max(backoff(call.attempts), fault.after or 0)
+                self._dispatch.schedule(tx, call, min(delay, time_left))
+                return
+            error = f"{error}; gave up after attempt {call.attempts}"
+        # Recorded even if the run was cancelled meanwhile, because the call did happen.
+        state = CallState.FAILED if fault else CallState.SUCCEEDED
+        outbox.save(tx, replace(call, state=state, error=error, due_at=None))
+        with self._ledger.changing(tx, call.run_id) as progress:
+            progress.record(
+                "call_failed" if fault else "called",
+                task_id=call.task_id,
+                connection=call.connection,
+                status=response.status if response else None,
+                error=error,
+            )
+            if awaited and call.step is not None:
+                progress.resume(call.step, WebhookNode.resume(response, error))
+
+
+def _fault(call: OutgoingCall, response: CallResponse) -> Fault | None:
+    cause = f"{call.connection} answered {response.status}"
+    if response.status == 429 or response.status >= 500:
+        return TryLater(cause, after=response.retry_after)
+    if 300 <= response.status < 400:
+        return Permanent(
+            f"{cause}, and redirects are not followed; put the final URL in the config"
+        )
+    return None if 200 <= response.status < 300 else Permanent(cause)

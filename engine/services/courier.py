@@ -1,0 +1,188 @@
+"""The delivery job: bring one message up to date with its task as it is now."""
+
+import asyncio
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
+from functools import partial
+
+from sayso.engine.effects import Delivery
+from sayso.engine.errors import SaysoError
+from sayso.engine.jobs.job import backoff
+from sayso.engine.ports import CannotSearch, Chat, MessageGone, MessageRef, Permanent, TryLater
+from sayso.engine.services.context import Context
+from sayso.engine.services.dispatch import Dispatch
+from sayso.engine.state import Event
+from sayso.engine.status import DeliveryState
+from sayso.engine.store import history, outbox, runs
+from sayso.engine.store.database import Lane, Transaction
+from sayso.engine.values import well_formed
+from sayso.engine.view import TaskView, view_task
+
+log = logging.getLogger(__name__)
+
+LONGEST_PAUSE = 900
+EDIT_AGAIN_AFTER = 30
+GIVE_UP_AFTER_END = timedelta(days=7)
+
+
+@dataclass
+class Attempt:
+    """One try at a delivery: what was read beforehand, and what came of it."""
+
+    delivery: Delivery
+    task: TaskView
+    unsure_since: datetime | None
+    """Since when a post may have arrived unseen."""
+    message: MessageRef | None = None
+    fault: SaysoError | None = None
+
+
+class Courier:
+    def __init__(self, context: Context, chats: Mapping[str, Chat | str]) -> None:
+        """A platform that cannot be used has the reason in place of its `Chat`."""
+        self._context = context
+        self._chats = chats
+        self._dispatch = Dispatch(context)
+
+    async def deliver(self, delivery_id: str, job_number: int) -> None:
+        write = partial(self._context.database.write, lane=Lane.JOBS)
+        while attempt := await write(partial(self._begin, delivery_id, job_number)):
+            await self._try(attempt)
+            await write(partial(self._settle, attempt))
+            if (pause := _pause(attempt.fault)) is None:
+                return
+            # Waiting here holds this destination's other jobs too, as a rate limit requires.
+            await asyncio.sleep(pause)
+
+    def _begin(self, delivery_id: str, job_number: int, tx: Transaction) -> Attempt | None:
+        delivery = outbox.locked(tx, Delivery, delivery_id)
+        if delivery is None or delivery.job_number != job_number or delivery.due_at is None:
+            return None
+        task = runs.task(tx, delivery.task_id)
+        assert task is not None
+        if delivery.message is None:
+            # Committed first, so that after a crash the message is looked for, not posted twice.
+            since = delivery.posting_since or self._context.clock()
+            outbox.save(tx, replace(delivery, posting_since=since))
+        elif delivery.shown >= delivery.wanted:
+            outbox.save(tx, replace(delivery, due_at=None))
+            return None
+        view = view_task(task, self._context.public_url)
+        return Attempt(delivery, view, delivery.posting_since, delivery.message)
+
+    async def _try(self, attempt: Attempt) -> None:
+        platform = attempt.delivery.platform
+        chat = self._chats.get(platform, f"This server does not support {platform}.")
+        try:
+            if isinstance(chat, str):
+                raise Permanent(chat)
+            await self._bring_up_to_date(chat, attempt)
+        except (TryLater, Permanent) as fault:
+            attempt.fault = fault
+        except Exception:
+            log.exception("Delivery %s met an unexpected error", attempt.delivery.id)
+            attempt.fault = TryLater("An unexpected error; see the server's log.", uncertain=True)
+
+    async def _bring_up_to_date(self, chat: Chat, attempt: Attempt) -> None:
+        delivery, task = attempt.delivery, attempt.task
+        if attempt.message is None and attempt.unsure_since:
+            try:
+                attempt.message = await chat.find(
+                    delivery.address, delivery.id, attempt.unsure_since
+                )
+                attempt.unsure_since = None
+            except CannotSearch:
+                # A copy with buttons may be out there, so even an ended task is posted.
+                pass
+        if attempt.message:
+            await chat.edit(attempt.message, task, delivery.id)
+        elif task.ending is None or attempt.unsure_since:
+            was_unsure = attempt.unsure_since
+            attempt.unsure_since = was_unsure or self._context.clock()
+            try:
+                attempt.message = await chat.post(delivery.address, task, delivery.id)
+            except (TryLater, Permanent) as fault:
+                if not _uncertain(fault):
+                    attempt.unsure_since = was_unsure
+                raise
+
+    def _settle(self, attempt: Attempt, tx: Transaction) -> None:
+        delivery = outbox.locked(tx, Delivery, attempt.delivery.id)
+        assert delivery is not None
+        if attempt.message:
+            holder = self._dispatch.holder(tx, delivery, attempt.message)
+            if attempt.delivery.message is None:
+                self._record(tx, delivery, "posted")
+            if holder.id != delivery.id:
+                # A stray was adopted meanwhile, so this post is a second copy.
+                self._dispatch.refresh(tx, holder)
+                self._dispatch.refresh(tx, delivery)
+                return
+            delivery = holder
+        elif delivery.message:
+            # Adopted while this attempt was failing to post it.
+            self._dispatch.schedule(tx, delivery)
+            return
+        else:
+            delivery = replace(delivery, posting_since=attempt.unsure_since)
+        if attempt.fault:
+            self._failed(tx, delivery, attempt, attempt.fault)
+        else:
+            self._succeeded(tx, delivery, attempt)
+
+    def _succeeded(self, tx: Transaction, delivery: Delivery, attempt: Attempt) -> None:
+        state = DeliveryState.CLOSED if attempt.task.ending else DeliveryState.POSTED
+        shown = attempt.delivery.wanted
+        delivery = replace(delivery, state=state, shown=shown, error=None, attempts=0)
+        if _replaced(delivery, attempt):
+            outbox.save(tx, delivery)
+        elif delivery.edit_in_doubt:
+            self._dispatch.refresh(tx, replace(delivery, edit_in_doubt=False), EDIT_AGAIN_AFTER)
+        else:
+            outbox.save(tx, replace(delivery, due_at=None))
+
+    def _failed(
+        self, tx: Transaction, delivery: Delivery, attempt: Attempt, fault: SaysoError
+    ) -> None:
+        error = well_formed(str(fault))
+        if error != delivery.error:
+            log.warning("Task %s, channel %s: %s", delivery.task_id, delivery.channel, error)
+        in_doubt = delivery.edit_in_doubt or bool(attempt.message and _uncertain(fault))
+        delivery = replace(
+            delivery, error=error, attempts=delivery.attempts + 1, edit_in_doubt=in_doubt
+        )
+        end = attempt.task.ending
+        hopeless = end is not None and self._context.clock() > end.at + GIVE_UP_AFTER_END
+        if isinstance(fault, MessageGone):
+            delivery = replace(delivery, message_id=None, message_extra={}, edit_in_doubt=False)
+        if _replaced(delivery, attempt):
+            outbox.save(tx, delivery)
+        elif isinstance(fault, Permanent) or hopeless:
+            outbox.save(tx, replace(delivery, state=DeliveryState.FAILED, due_at=None))
+            self._record(tx, delivery, "delivery_failed", error=error)
+        elif _pause(fault) is None:
+            self._dispatch.schedule(tx, delivery, backoff(delivery.attempts))
+        else:
+            outbox.save(tx, delivery)
+
+    def _record(self, tx: Transaction, delivery: Delivery, type: str, **data: str) -> None:
+        data = {"channel": delivery.channel, "platform": delivery.platform, **data}
+        now = self._context.clock()
+        history.append(tx, [Event(type, now, delivery.run_id, delivery.task_id, None, data)])
+
+
+def _replaced(delivery: Delivery, attempt: Attempt) -> bool:
+    """A newer job was queued meanwhile, and whatever is left to do is for that one."""
+    return delivery.job_number != attempt.delivery.job_number
+
+
+def _uncertain(fault: SaysoError) -> bool:
+    return isinstance(fault, TryLater) and fault.uncertain
+
+
+def _pause(fault: SaysoError | None) -> float | None:
+    if isinstance(fault, TryLater) and fault.after is not None:
+        return min(max(fault.after, 1), LONGEST_PAUSE)
+    return None

@@ -1,0 +1,61 @@
+"""The engine, assembled: its services, its jobs and its sweep."""
+
+import asyncio
+from collections.abc import AsyncIterator, Iterable, Mapping
+from contextlib import asynccontextmanager, suppress
+
+from sayso.engine.config import Config
+from sayso.engine.jobs.job import JobKind
+from sayso.engine.jobs.runner import DbosQueue
+from sayso.engine.ports import Chat, Connection
+from sayso.engine.services.access import Access
+from sayso.engine.services.caller import Caller
+from sayso.engine.services.context import Clock, Context, utc_now
+from sayso.engine.services.courier import Courier
+from sayso.engine.services.desk import ChatDesk
+from sayso.engine.services.ledger import Ledger
+from sayso.engine.services.runs import Runs
+from sayso.engine.services.sweeper import Sweeper
+from sayso.engine.services.tasks import Tasks
+from sayso.engine.services.watch import Watch
+from sayso.engine.store.database import Database
+from sayso.engine.store.migrate import migrate
+from sayso.engine.workflow_files import WorkflowFile
+
+
+class Engine:
+    """Call `prepare` first. Jobs and the sweep then work while it is `running`."""
+
+    def __init__(
+        self, database: Database, config: Config, public_url: str, clock: Clock = utc_now
+    ) -> None:
+        self._queue = DbosQueue(database)
+        self.context = Context(database, self._queue, Watch(), config, public_url, clock)
+        self._ledger = Ledger(self.context)
+        self.access = Access(self.context)
+        self.tasks = Tasks(self.context, self._ledger)
+        self.runs = Runs(self.context, self._ledger)
+        self.desk = ChatDesk(self.context, self._ledger)
+
+    def prepare(self, workflows: Iterable[WorkflowFile]) -> None:
+        """Migrate the database, and store each changed workflow as a release."""
+        migrate(self.context.database)
+        self._queue.prepare()
+        self.runs.publish(workflows)
+
+    @asynccontextmanager
+    async def running(
+        self, chats: Mapping[str, Chat | str], connections: Mapping[str, Connection]
+    ) -> AsyncIterator[None]:
+        handlers = {
+            JobKind.DELIVER: Courier(self.context, chats).deliver,
+            JobKind.CALL: Caller(self.context, self._ledger, connections).call,
+        }
+        async with self._queue.running(handlers):
+            sweep = asyncio.create_task(Sweeper(self.context, self._ledger).run())
+            try:
+                yield
+            finally:
+                sweep.cancel()
+                with suppress(asyncio.CancelledError):
+                    await sweep

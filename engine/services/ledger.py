@@ -1,0 +1,83 @@
+"""The one way in which a run changes: lock, load, apply a command, save."""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+
+from pydantic import JsonValue
+
+from sayso.engine.errors import Conflict, NotFound
+from sayso.engine.progress import Progress, World
+from sayso.engine.services.context import Context, new_id
+from sayso.engine.services.dispatch import Dispatch
+from sayso.engine.state import Run, RunState
+from sayso.engine.store import history, releases, runs
+from sayso.engine.store.database import Transaction
+from sayso.engine.workflow import Workflow
+
+
+def no_such(kind: str) -> NotFound:
+    return NotFound(f"There is no such {kind}, or it is not yours to see.")
+
+
+class Ledger:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._dispatch = Dispatch(context)
+        self._releases: dict[tuple[str, int], Workflow] = {}
+
+    @contextmanager
+    def changing(self, tx: Transaction, run_id: str) -> Iterator[Progress]:
+        runs.lock(tx, run_id)
+        state = runs.load(tx, run_id)
+        if state is None:
+            raise no_such("run")
+        progress = self._progress(tx, state)
+        yield progress
+        self._save(tx, progress)
+
+    def begin(
+        self,
+        tx: Transaction,
+        run: Run,
+        command: Callable[[Progress], object],
+        *,
+        key: str | None,
+        request: JsonValue,
+    ) -> tuple[RunState, bool]:
+        """Start a run, or find the one that `key` started. The flag is true for a new one."""
+        digest = hashlib.sha256(json.dumps(request, sort_keys=True).encode()).hexdigest()
+        if earlier := runs.create(tx, run, key, digest):
+            if earlier.request_digest != digest:
+                raise Conflict(
+                    "This Idempotency-Key was already used for a different request.",
+                    code="idempotency_key_reused",
+                )
+            state = runs.load(tx, earlier.id)
+            assert state is not None
+            return state, False
+        progress = self._progress(tx, RunState(run))
+        command(progress)
+        self._save(tx, progress)
+        return progress.state, True
+
+    def _progress(self, tx: Transaction, state: RunState) -> Progress:
+        context, run = self._context, state.run
+        workflow = None
+        if run.workflow is not None and run.release is not None:
+            release = (run.workflow, run.release)
+            if release not in self._releases:
+                self._releases[release] = releases.load(tx, *release)
+            workflow = self._releases[release]
+        # The time is read once the lock is held, so the history's order is the clock's.
+        world = World(context.config, context.public_url, context.clock(), new_id)
+        return Progress(state, workflow, world)
+
+    def _save(self, tx: Transaction, progress: Progress) -> None:
+        runs.save(tx, progress.before, progress.state)
+        history.append(tx, progress.events)
+        for effect in progress.effects:
+            self._dispatch.apply(tx, progress.state, effect)
+        tx.after_commit.append(partial(self._context.watch.notify, progress.state.run.id))

@@ -1,0 +1,219 @@
+"""What a signed-in person or a token can do with tasks. The page and the API both call this."""
+
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Annotated
+
+from pydantic import Field
+
+from sayso.engine import commands, policy
+from sayso.engine.commands import ALREADY_RESOLVED, Origin
+from sayso.engine.effects import Delivery, OutgoingCall
+from sayso.engine.errors import Conflict, Forbidden, SaysoError
+from sayso.engine.people import is_agent
+from sayso.engine.progress import Progress
+from sayso.engine.question import QuestionSpec, resolve
+from sayso.engine.services.context import Context, new_id
+from sayso.engine.services.dispatch import Dispatch
+from sayso.engine.services.ledger import Ledger, no_such
+from sayso.engine.state import Event, Run, Task
+from sayso.engine.status import Outcome
+from sayso.engine.store import history, listing, outbox, releases, runs
+from sayso.engine.store.database import Transaction
+from sayso.engine.store.listing import TaskQuery, Viewer
+from sayso.engine.values import Document
+
+MAX_COMMENT = 10_000
+
+
+class Answer(Document):
+    outcome: Outcome
+    comment: Annotated[str | None, Field(max_length=MAX_COMMENT)] = None
+
+
+@dataclass(frozen=True)
+class TaskRecord:
+    task: Task
+    deliveries: list[Delivery]
+
+
+@dataclass(frozen=True)
+class TaskPage:
+    records: list[TaskRecord]
+    next: str | None
+
+
+@dataclass(frozen=True)
+class TaskDetail:
+    """A task with all that its page shows to one viewer."""
+
+    task: Task
+    deliveries: list[Delivery]
+    history: list[Event]
+    callback: OutgoingCall | None
+    refusals: dict[Outcome, str]
+    """Why the viewer may not give an outcome. One that is absent is open to them."""
+    may_cancel: bool
+    involved: bool
+    """An admin, an approver, a voter or one who asked: they may see the run, and retry."""
+
+
+class AlreadyResolved(Conflict):
+    code = ALREADY_RESOLVED
+
+    def __init__(self, message: str, record: TaskRecord) -> None:
+        super().__init__(message)
+        self.record = record
+
+
+class Tasks:
+    """`actor` is always a record from the directory, as `Access` returns it."""
+
+    def __init__(self, context: Context, ledger: Ledger) -> None:
+        self._context = context
+        self._database = context.database
+        self._ledger = ledger
+
+    async def ask(
+        self, actor: str, spec: QuestionSpec, *, key: str | None = None
+    ) -> tuple[TaskRecord, bool]:
+        """Returns the task, and whether it is new rather than one that `key` asked before."""
+
+        def put_question(progress: Progress) -> None:
+            run = progress.state.run
+            question = resolve(spec, self._context.config, requester=run.requester)
+            commands.ask(progress, question)
+
+        def work(tx: Transaction) -> tuple[TaskRecord, bool]:
+            requester = self._context.directory.find(spec.requester) if spec.requester else None
+            requester = requester or (None if is_agent(actor) else actor)
+            run = Run(new_id(), None, None, {}, actor, requester, self._context.clock())
+            request = spec.model_dump(mode="json", exclude_none=True)
+            state, new = self._ledger.begin(tx, run, put_question, key=key, request=request)
+            return _record(tx, next(iter(state.tasks.values()))), new
+
+        return await self._database.write(work)
+
+    async def get(self, actor: str, task_id: str, *, wait: float = 0) -> TaskRecord:
+        async def load() -> TaskRecord:
+            return await self._database.read(lambda tx: _record(tx, self._seen(tx, actor, task_id)))
+
+        record = await load()
+        if not (wait and record.task.pending):
+            return record
+        watch = self._context.watch
+        return await watch.until(record.task.run_id, load, lambda r: not r.task.pending, wait)
+
+    async def detail(self, actor: str, task_id: str) -> TaskDetail:
+        directory = self._context.directory
+
+        def work(tx: Transaction) -> TaskDetail:
+            task = self._seen(tx, actor, task_id)
+            refusals = {}
+            for outcome in Outcome:
+                try:
+                    policy.permit_answer(task, actor, outcome, directory)
+                except Forbidden as refusal:
+                    refusals[outcome] = str(refusal)
+            calls = outbox.calls(tx, task.run_id)
+            return TaskDetail(
+                task=task,
+                deliveries=outbox.deliveries(tx, [task_id]),
+                history=history.of_task(tx, task_id),
+                callback=next((call for call in calls if call.task_id == task_id), None),
+                refusals=refusals,
+                may_cancel=task.pending and policy.may_manage(task.owners, actor, directory),
+                involved=policy.is_involved(task, actor, directory),
+            )
+
+        return await self._database.read(work)
+
+    async def history(self, actor: str, task_id: str, *, skip: int, limit: int) -> list[Event]:
+        def work(tx: Transaction) -> list[Event]:
+            self._seen(tx, actor, task_id)
+            return history.of_task(tx, task_id, skip=skip, limit=limit)
+
+        return await self._database.read(work)
+
+    async def page(self, actor: str, query: TaskQuery) -> TaskPage:
+        def work(tx: Transaction) -> TaskPage:
+            tasks, cursor = listing.page(tx, self._viewer(actor), query)
+            copies = defaultdict(list)
+            for delivery in outbox.deliveries(tx, [task.id for task in tasks]):
+                copies[delivery.task_id].append(delivery)
+            return TaskPage([TaskRecord(task, copies[task.id]) for task in tasks], cursor)
+
+        return await self._database.read(work)
+
+    async def count(self, actor: str, query: TaskQuery) -> int:
+        """At most `listing.MAX_COUNT`."""
+        return await self._database.read(lambda tx: listing.count(tx, self._viewer(actor), query))
+
+    async def workflow_names(self) -> list[str]:
+        """Every workflow that a task may belong to, including those whose file is gone."""
+        return await self._database.read(releases.names)
+
+    async def answer(self, actor: str, task_id: str, answer: Answer, *, via: str) -> TaskRecord:
+        origin = Origin(actor, via)
+        return await self._command(
+            actor,
+            task_id,
+            lambda run: commands.answer(run, task_id, origin, answer.outcome, answer.comment),
+        )
+
+    async def cancel(self, actor: str, task_id: str, *, via: str) -> TaskRecord:
+        return await self._command(
+            actor, task_id, lambda run: commands.cancel(run, actor, via, task_id)
+        )
+
+    async def retry_delivery(self, actor: str, task_id: str, delivery_id: str) -> None:
+        def work(tx: Transaction) -> None:
+            delivery = outbox.locked(tx, Delivery, delivery_id)
+            task = self._seen(tx, actor, task_id)
+            if delivery is None or delivery.task_id != task_id:
+                raise no_such("delivery")
+            if not policy.is_involved(task, actor, self._context.directory):
+                raise Forbidden("Only an approver, whoever asked, or an admin can retry this.")
+            # The cure for a wrong channel id is to correct it in the config, then retry.
+            to = self._context.config.destination(delivery.channel)
+            if to and not (delivery.message or delivery.posting_since):
+                delivery = replace(delivery, platform=to.platform, address=to.address)
+            Dispatch(self._context).refresh(tx, replace(delivery, error=None))
+            now, data = self._context.clock(), {"channel": delivery.channel}
+            history.append(tx, [Event("delivery_retried", now, task.run_id, task_id, actor, data)])
+
+        await self._database.write(work)
+
+    async def _command(
+        self, actor: str, task_id: str, command: Callable[[Progress], SaysoError | None]
+    ) -> TaskRecord:
+        def work(tx: Transaction) -> tuple[TaskRecord, SaysoError | None]:
+            if (run_id := runs.run_of_task(tx, task_id)) is None:
+                raise no_such("task")
+            with self._ledger.changing(tx, run_id) as progress:
+                refusal = command(progress)
+            return _record(tx, progress.state.tasks[task_id]), refusal
+
+        record, refusal = await self._database.write(work)
+        if refusal is None:
+            return record
+        if not policy.may_see_task(record.task, actor, self._context.directory):
+            raise no_such("task")
+        if refusal.code == ALREADY_RESOLVED:
+            raise AlreadyResolved(str(refusal), record)
+        raise refusal
+
+    def _seen(self, tx: Transaction, actor: str, task_id: str) -> Task:
+        task = runs.task(tx, task_id)
+        if task is None or not policy.may_see_task(task, actor, self._context.directory):
+            raise no_such("task")
+        return task
+
+    def _viewer(self, actor: str) -> Viewer:
+        directory = self._context.directory
+        return Viewer(directory.names_for(actor), sees_all=actor in directory.admins)
+
+
+def _record(tx: Transaction, task: Task) -> TaskRecord:
+    return TaskRecord(task, outbox.deliveries(tx, [task.id]))

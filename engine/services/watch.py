@@ -1,0 +1,53 @@
+"""Lets a request wait for a run to change, without polling."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import TypeVar
+
+T = TypeVar("T")
+
+
+class Watch:
+    """`notify` and `release` may be called from any thread."""
+
+    def __init__(self) -> None:
+        self._loop: asyncio.AbstractEventLoop | None = None
+        self._waiting: dict[str, set[asyncio.Event]] = {}
+        self._released = False
+
+    def notify(self, run_id: str) -> None:
+        if self._loop and run_id in self._waiting:
+            self._loop.call_soon_threadsafe(self._wake, run_id)
+
+    def release(self) -> None:
+        """End every wait now, so that a long poll does not hold up a shutdown."""
+        self._released = True
+        for run_id in list(self._waiting):
+            self.notify(run_id)
+
+    async def until(
+        self, run_id: str, load: Callable[[], Awaitable[T]], done: Callable[[T], bool], wait: float
+    ) -> T:
+        """Return what `load` gives, as soon as it is `done` or `wait` seconds have passed."""
+        self._loop = asyncio.get_running_loop()
+        deadline = self._loop.time() + wait
+        changed = asyncio.Event()
+        self._waiting.setdefault(run_id, set()).add(changed)
+        try:
+            while True:
+                changed.clear()
+                value = await load()
+                if done(value) or self._released or self._loop.time() >= deadline:
+                    return value
+                with suppress(TimeoutError):
+                    async with asyncio.timeout_at(deadline):
+                        await changed.wait()
+        finally:
+            self._waiting[run_id].discard(changed)
+            if not self._waiting[run_id]:
+                del self._waiting[run_id]
+
+    def _wake(self, run_id: str) -> None:
+        for changed in self._waiting.get(run_id, ()):
+            changed.set()

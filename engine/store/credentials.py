@@ -1,0 +1,73 @@
+"""API tokens, sign-in links and sessions. A secret is shown once; only its hash is stored."""
+
+import hashlib
+import secrets
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from enum import StrEnum
+
+import sqlalchemy as sa
+
+from sayso.engine.store.database import Transaction
+from sayso.engine.store.tables import CREDENTIALS
+
+
+class Kind(StrEnum):
+    TOKEN = "token"
+    LINK = "link"
+    SESSION = "session"
+
+
+LIFETIMES = {Kind.LINK: timedelta(minutes=15), Kind.SESSION: timedelta(days=7)}
+SECRET_PATTERN = r"sayso_[a-z]+_[0-9a-f]{64}"
+
+
+@dataclass(frozen=True)
+class Credential:
+    id: str
+    """Public: it names the credential in lists, and cannot be used in its place."""
+    kind: Kind
+    actor: str
+    label: str
+    created_at: datetime
+    expires_at: datetime | None
+
+
+def issue(tx: Transaction, kind: Kind, actor: str, now: datetime, label: str = "") -> str:
+    secret = f"sayso_{kind}_{secrets.token_hex(32)}"
+    expires_at = now + LIFETIMES[kind] if kind in LIFETIMES else None
+    credential = Credential(secrets.token_hex(6), kind, actor, label[:300], now, expires_at)
+    tx.connection.execute(CREDENTIALS.insert(), vars(credential) | {"digest": _digest(secret)})
+    return secret
+
+
+def find(tx: Transaction, kind: Kind, secret: str, now: datetime) -> Credential | None:
+    query = sa.select(CREDENTIALS).where(_live(kind, now), CREDENTIALS.c.digest == _digest(secret))
+    return tx.first(Credential, query)
+
+
+def live(
+    tx: Transaction, kind: Kind, now: datetime, actors: Collection[str] | None = None
+) -> list[Credential]:
+    query = sa.select(CREDENTIALS).where(_live(kind, now)).order_by(CREDENTIALS.c.created_at)
+    if actors is not None:
+        query = query.where(CREDENTIALS.c.actor.in_(actors))
+    return tx.fetch(Credential, query)
+
+
+def revoke(tx: Transaction, kind: Kind, credential_id: str, now: datetime) -> bool:
+    """True for exactly one of any callers who race, which is what makes a link work once."""
+    update = CREDENTIALS.update().where(_live(kind, now), CREDENTIALS.c.id == credential_id)
+    return tx.connection.execute(update.values(revoked_at=now)).rowcount == 1
+
+
+def _live(kind: Kind, now: datetime) -> sa.ColumnElement[bool]:
+    row = CREDENTIALS.c
+    unexpired = row.expires_at.is_(None) | (row.expires_at > now)
+    return (row.kind == kind) & row.revoked_at.is_(None) & unexpired
+
+
+def _digest(secret: str) -> str:
+    # The secret is 256 random bits, so a slow hash would add nothing.
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

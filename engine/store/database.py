@@ -1,0 +1,149 @@
+"""Connections and transactions. A transaction is synchronous, and never spans a network call."""
+
+import asyncio
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from enum import Enum, auto
+from functools import cache
+from typing import Any, TypeVar
+
+import sqlalchemy as sa
+from pydantic import TypeAdapter
+from sqlalchemy.dialects import postgresql, sqlite
+
+from sayso.engine.errors import Invalid, Unavailable
+
+T = TypeVar("T")
+
+BUSY_SECONDS = 10
+
+
+class Lane(Enum):
+    """Each has threads of its own, so that a backlog of jobs never delays a person's answer."""
+
+    ANSWERS = auto()
+    JOBS = auto()
+    READS = auto()
+
+
+class Transaction:
+    def __init__(self, connection: sa.Connection) -> None:
+        self.connection = connection
+        self.after_commit: list[Callable[[], None]] = []
+
+    def fetch(self, kind: type[T], query: sa.Executable) -> list[T]:
+        """Turn each row into the dataclass whose fields its columns are named after."""
+        adapter: TypeAdapter[T] = _adapter(kind)  # type: ignore[arg-type]
+        rows = self.connection.execute(query).mappings()
+        return [adapter.validate_python(dict(row)) for row in rows]
+
+    def first(self, kind: type[T], query: sa.Executable) -> T | None:
+        return next(iter(self.fetch(kind, query)), None)
+
+    def insert_if_new(self, table: sa.Table, values: Mapping[str, Any]) -> bool:
+        """False if a unique key is taken. A plain insert would abort a PostgreSQL transaction."""
+        insert = sqlite.insert if self.connection.dialect.name == "sqlite" else postgresql.insert
+        statement = insert(table).on_conflict_do_nothing().returning(*table.primary_key)
+        return self.connection.execute(statement, values).first() is not None
+
+
+class Database:
+    def __init__(self, url: str) -> None:
+        """Connects only when first used."""
+        self.engine = _create_engine(url)
+        self.is_sqlite = self.engine.dialect.name == "sqlite"
+        writers = 1 if self.is_sqlite else 4
+        sizes = {Lane.ANSWERS: writers, Lane.JOBS: writers, Lane.READS: 4}
+        self._lanes = {
+            lane: ThreadPoolExecutor(size, f"sayso-{lane.name.lower()}")
+            for lane, size in sizes.items()
+        }
+
+    def close(self) -> None:
+        for lane in self._lanes.values():
+            lane.shutdown()
+        self.engine.dispose()
+
+    @contextmanager
+    def writing(self) -> Iterator[Transaction]:
+        with self._connected() as connection:
+            if self.is_sqlite:
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+            transaction = Transaction(connection)
+            yield transaction
+            connection.commit()
+        for action in transaction.after_commit:
+            action()
+
+    @contextmanager
+    def reading(self) -> Iterator[Transaction]:
+        """All its queries see the database at one moment."""
+        with self._connected() as connection:
+            if self.is_sqlite:
+                connection.exec_driver_sql("BEGIN")
+            else:
+                connection.execution_options(isolation_level="REPEATABLE READ")
+            yield Transaction(connection)
+
+    async def write(self, work: Callable[[Transaction], T], lane: Lane = Lane.ANSWERS) -> T:
+        def run() -> T:
+            with self.writing() as transaction:
+                return work(transaction)
+
+        return await asyncio.get_running_loop().run_in_executor(self._lanes[lane], run)
+
+    async def read(self, work: Callable[[Transaction], T]) -> T:
+        def run() -> T:
+            with self.reading() as transaction:
+                return work(transaction)
+
+        return await asyncio.get_running_loop().run_in_executor(self._lanes[Lane.READS], run)
+
+    @contextmanager
+    def _connected(self) -> Iterator[sa.Connection]:
+        try:
+            with self.engine.connect() as connection:
+                yield connection
+        except (sa.exc.DBAPIError, sa.exc.TimeoutError) as error:
+            cause = str(getattr(error, "orig", error)).partition("\n")[0]
+            raise DatabaseFault(f"{self.engine.url}: {cause}") from error
+
+
+class DatabaseFault(Unavailable):
+    """`cause` names the database, so it is for the operator rather than for whoever asked."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__("sayso could not use its database. Try again in a moment.")
+        self.cause = cause
+
+
+def _create_engine(text: str) -> sa.Engine:
+    try:
+        url = sa.make_url(text)
+    except (sa.exc.ArgumentError, ValueError):
+        url = sa.URL.create("unreadable")
+    options: dict[str, Any] = {"hide_parameters": True, "pool_size": 10, "max_overflow": 20}
+    if url.get_backend_name() in ("postgresql", "postgres"):
+        url = url.set(drivername="postgresql+psycopg")
+        patience = {"connect_timeout": BUSY_SECONDS}
+        return sa.create_engine(url, pool_pre_ping=True, connect_args=patience, **options)
+    if url.drivername != "sqlite" or url.database in (None, "", ":memory:"):
+        raise Invalid(
+            "SAYSO_DATABASE_URL: should be sqlite:///PATH or postgresql://USER:PASSWORD@HOST/NAME"
+        )
+    # Not SQLAlchemy's usual `begin` hook, because DBOS issues BEGIN itself on this engine.
+    settings = {"isolation_level": "IMMEDIATE", "timeout": BUSY_SECONDS}
+    engine = sa.create_engine(url, connect_args=settings, **options)
+    sa.event.listen(engine, "connect", _configure_sqlite)
+    return engine
+
+
+def _configure_sqlite(connection: Any, _: object) -> None:
+    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON"):
+        connection.execute(f"PRAGMA {pragma}")
+
+
+@cache
+def _adapter(kind: type) -> TypeAdapter[Any]:
+    return TypeAdapter(kind)

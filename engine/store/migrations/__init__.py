@@ -1,0 +1,1 @@
+"""Alembic's environment. A revision that has been released is never edited."""

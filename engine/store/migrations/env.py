@@ -1,0 +1,14 @@
+"""Runs the migrations on the connection, and in the transaction, that `migrate` opened."""
+
+from alembic import context
+
+from sayso.engine.store.migrate import VERSION_TABLE
+from sayso.engine.store.tables import Row
+
+context.configure(
+    connection=context.config.attributes["connection"],
+    target_metadata=Row.metadata,
+    version_table=VERSION_TABLE,
+    transactional_ddl=True,
+)
+context.run_migrations()

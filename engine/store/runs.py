@@ -1,0 +1,101 @@
+"""Loads and saves a run with its steps and tasks."""
+
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from sayso.engine.state import Run, RunState, Step, Task
+from sayso.engine.store.database import Transaction
+from sayso.engine.store.tables import PARTICIPANTS, RUNS, STEPS, TASKS
+
+APPROVER = "approver"
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """The run that an idempotency key has already started."""
+
+    id: str
+    request_digest: str
+
+
+def lock(tx: Transaction, run_id: str) -> None:
+    """The run's row guards all that it owns. On SQLite the write transaction does."""
+    tx.connection.execute(sa.select(RUNS.c.id).where(RUNS.c.id == run_id).with_for_update())
+
+
+def load(tx: Transaction, run_id: str) -> RunState | None:
+    run = tx.first(Run, sa.select(RUNS).where(RUNS.c.id == run_id))
+    if run is None:
+        return None
+    steps = sa.select(STEPS).where(STEPS.c.run_id == run_id).order_by(STEPS.c.number)
+    tasks = sa.select(TASKS).where(TASKS.c.run_id == run_id).order_by(TASKS.c.step, TASKS.c.id)
+    return RunState(run, tuple(tx.fetch(Step, steps)), {t.id: t for t in tx.fetch(Task, tasks)})
+
+
+def task(tx: Transaction, task_id: str) -> Task | None:
+    return tx.first(Task, sa.select(TASKS).where(TASKS.c.id == task_id))
+
+
+def run_of_task(tx: Transaction, task_id: str) -> str | None:
+    run_id: str | None = tx.connection.scalar(
+        sa.select(TASKS.c.run_id).where(TASKS.c.id == task_id)
+    )
+    return run_id
+
+
+def create(tx: Transaction, run: Run, key: str | None, digest: str) -> Receipt | None:
+    """Insert a run, unless its starter has used this key before."""
+    request = {"idempotency_key": key, "request_digest": digest if key else None}
+    if tx.insert_if_new(RUNS, vars(run) | request):
+        return None
+    earlier = (RUNS.c.started_by == run.started_by) & (RUNS.c.idempotency_key == key)
+    return tx.first(Receipt, sa.select(RUNS.c.id, RUNS.c.request_digest).where(earlier))
+
+
+def save(tx: Transaction, before: RunState, after: RunState) -> None:
+    execute, run_id = tx.connection.execute, after.run.id
+    if changes := _changes(before.run, after.run):
+        execute(RUNS.update().where(RUNS.c.id == run_id), changes)
+    for old_step, step in zip(before.steps, after.steps, strict=False):
+        if changes := _changes(old_step, step):
+            this_step = (STEPS.c.run_id == run_id) & (STEPS.c.number == step.number)
+            execute(STEPS.update().where(this_step), changes)
+    if new_steps := after.steps[len(before.steps) :]:
+        execute(STEPS.insert(), [vars(step) for step in new_steps])
+    for each in after.tasks.values():
+        _save_task(tx, before.tasks.get(each.id), each)
+
+
+def _save_task(tx: Transaction, before: Task | None, after: Task) -> None:
+    due = {"due_at": after.expires_at if after.pending else None}
+    if before is None:
+        row = vars(after) | due | {"search_text": _search_text(after)}
+        tx.connection.execute(TASKS.insert(), row)
+    elif changes := _changes(before, after):
+        tx.connection.execute(TASKS.update().where(TASKS.c.id == after.id), changes | due)
+    if joined := _participants(after) - (_participants(before) if before else set()):
+        rows = [{"name": name, "part": part, "task_id": after.id} for name, part in joined]
+        tx.connection.execute(PARTICIPANTS.insert(), rows)
+
+
+def _changes(before: object, after: object) -> dict[str, object]:
+    return {key: value for key, value in vars(after).items() if value is not getattr(before, key)}
+
+
+def _participants(task: Task) -> set[tuple[str, str]]:
+    return {
+        *((name, "owner") for name in task.owners),
+        *((name, APPROVER) for name in task.question.approvers or ()),
+        *((vote.person, "voter") for vote in task.votes),
+    }
+
+
+def _search_text(task: Task) -> str:
+    # Folded here, because SQLite and PostgreSQL disagree about the case of non-ASCII letters.
+    question = task.question
+    words = [
+        *(question.title, question.body, *question.facts, *question.facts.values()),
+        *(task.id, task.run_id, task.workflow or "", task.node_id, *task.owners),
+    ]
+    return "\n".join(words).casefold()

@@ -1,0 +1,215 @@
+"""The schema. A change here needs a migration, and a test checks that the two agree."""
+
+import json
+from datetime import datetime
+from typing import Any
+
+import sqlalchemy as sa
+from pydantic_core import to_json
+from sqlmodel import Field, SQLModel
+
+
+class Words(sa.TypeDecorator[str]):
+    """Text that both databases take: PostgreSQL refuses the NUL character."""
+
+    impl = sa.Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: sa.Dialect) -> str | None:
+        return None if value is None else value.replace("\0", "\ufffd")
+
+
+class Json(sa.TypeDecorator[Any]):
+    """JSON kept as text, since JSONB reorders keys and SQLite's JSON columns round numbers."""
+
+    impl = sa.Text
+    cache_ok = True
+
+    def process_bind_param(self, value: Any, dialect: sa.Dialect) -> str:
+        return to_json(value).decode()
+
+    def process_result_value(self, value: str | None, dialect: sa.Dialect) -> Any:
+        return None if value is None else json.loads(value)
+
+
+def words(**options: Any) -> Any:
+    return Field(sa_type=Words, **options)
+
+
+def json_data() -> Any:
+    return Field(sa_type=Json, nullable=False)
+
+
+class Row(SQLModel):
+    # Named constraints can be changed by a later migration, on SQLite too.
+    metadata = sa.MetaData(
+        naming_convention={
+            "pk": "pk_%(table_name)s",
+            "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+            "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+            "fk": "fk_%(table_name)s_%(column_0_N_name)s",
+        }
+    )
+
+
+class ReleaseRow(Row, table=True):
+    __tablename__ = "releases"
+
+    workflow: str = words(primary_key=True)
+    number: int = Field(primary_key=True)
+    definition: Any = json_data()
+    source: bytes
+    created_at: datetime
+
+
+class RunRow(Row, table=True):
+    __tablename__ = "runs"
+    __table_args__ = (sa.UniqueConstraint("started_by", "idempotency_key"),)
+
+    id: str = words(primary_key=True)
+    workflow: str | None = words()
+    release: int | None
+    input: Any = json_data()
+    started_by: str = words()
+    requester: str | None = words()
+    status: str = words()
+    output: Any = json_data()
+    error: str | None = words()
+    created_at: datetime
+    ended_at: datetime | None
+    idempotency_key: str | None = words()
+    request_digest: str | None = words()
+
+
+class StepRow(Row, table=True):
+    __tablename__ = "steps"
+
+    run_id: str = words(primary_key=True, foreign_key="runs.id")
+    number: int = Field(primary_key=True)
+    node_id: str = words()
+    scope: str = words()
+    status: str = words()
+    outcome: str | None = words()
+    result: Any = json_data()
+    started_at: datetime
+    ended_at: datetime | None
+
+
+class TaskRow(Row, table=True):
+    __tablename__ = "tasks"
+    __table_args__ = (
+        sa.Index(None, "created_at", "id"),
+        sa.Index(None, "status", "created_at", "id"),
+        sa.Index(None, "status", "expires_at", "id"),
+        sa.Index(None, "resolved_at", "id"),
+    )
+
+    id: str = words(primary_key=True)
+    run_id: str = words(foreign_key="runs.id", index=True)
+    step: int
+    workflow: str | None = words()
+    node_id: str = words()
+    status: str = words()
+    asked_by: str = words()
+    owners: Any = json_data()
+    votes: Any = json_data()
+    cancellation: Any = json_data()
+    created_at: datetime
+    expires_at: datetime
+    resolved_at: datetime | None
+    due_at: datetime | None = Field(index=True)
+    search_text: str = words()
+    question: Any = json_data()
+
+
+class ParticipantRow(Row, table=True):
+    """An index from addresses, roles and agents to the tasks that are listed to them."""
+
+    __tablename__ = "participants"
+
+    name: str = words(primary_key=True)
+    part: str = words(primary_key=True)
+    task_id: str = words(primary_key=True, foreign_key="tasks.id")
+
+
+class EventRow(Row, table=True):
+    __tablename__ = "events"
+
+    id: int = Field(primary_key=True, sa_type=sa.BigInteger().with_variant(sa.Integer, "sqlite"))
+    run_id: str = words(foreign_key="runs.id", index=True)
+    task_id: str | None = words(foreign_key="tasks.id", index=True)
+    type: str = words()
+    actor: str | None = words()
+    at: datetime
+    data: Any = json_data()
+    source_id: str | None = words(unique=True)
+
+
+class DeliveryRow(Row, table=True):
+    __tablename__ = "deliveries"
+    __table_args__ = (sa.Index(None, "platform", "address", "message_id"),)
+
+    id: str = words(primary_key=True)
+    run_id: str = words(foreign_key="runs.id")
+    task_id: str = words(foreign_key="tasks.id", index=True)
+    position: int
+    channel: str = words()
+    platform: str = words()
+    address: str = words()
+    state: str = words()
+    error: str | None = words()
+    message_id: str | None = words()
+    message_extra: Any = json_data()
+    wanted: int
+    shown: int
+    posting_since: datetime | None
+    edit_in_doubt: bool
+    attempts: int
+    job_number: int
+    due_at: datetime | None = Field(index=True)
+
+
+class CallRow(Row, table=True):
+    __tablename__ = "calls"
+
+    id: str = words(primary_key=True)
+    run_id: str = words(foreign_key="runs.id", index=True)
+    step: int | None
+    task_id: str | None = words(foreign_key="tasks.id")
+    connection: str = words()
+    method: str = words()
+    path: str = words()
+    body: Any = json_data()
+    state: str = words()
+    error: str | None = words()
+    created_at: datetime
+    give_up_at: datetime
+    attempts: int
+    job_number: int
+    due_at: datetime | None = Field(index=True)
+
+
+class CredentialRow(Row, table=True):
+    """An API token, a sign-in link or a session. Only the secret's hash is kept."""
+
+    __tablename__ = "credentials"
+
+    id: str = words(primary_key=True)
+    kind: str = words()
+    digest: str = words(unique=True)
+    actor: str = words(index=True)
+    label: str = words()
+    created_at: datetime
+    expires_at: datetime | None
+    revoked_at: datetime | None
+
+
+RELEASES = Row.metadata.tables["releases"]
+RUNS = Row.metadata.tables["runs"]
+STEPS = Row.metadata.tables["steps"]
+TASKS = Row.metadata.tables["tasks"]
+PARTICIPANTS = Row.metadata.tables["participants"]
+EVENTS = Row.metadata.tables["events"]
+DELIVERIES = Row.metadata.tables["deliveries"]
+CALLS = Row.metadata.tables["calls"]
+CREDENTIALS = Row.metadata.tables["credentials"]

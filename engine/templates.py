@@ -1,0 +1,137 @@
+"""Expressions in workflows: sandboxed Jinja over plain data, rendered once."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import lru_cache
+from typing import Any
+from urllib.parse import quote
+
+from jinja2 import ChainableUndefined, StrictUndefined, TemplateSyntaxError, Undefined, nodes
+from jinja2.runtime import LoopContext
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+from pydantic import JsonValue
+
+from sayso.engine.errors import InvalidFields, Place, Problem
+from sayso.engine.values import as_text, check_data, well_formed
+
+Scope = Mapping[str, JsonValue]
+
+
+class _Missing(ChainableUndefined, StrictUndefined):
+    """Fails when used, but lets `input.a.b | default(1)` reach its filter."""
+
+    __slots__ = ()
+
+
+class _Environment(ImmutableSandboxedEnvironment):
+    def __init__(self, finalize: Callable[[Any], str]) -> None:
+        super().__init__(undefined=_Missing, finalize=finalize, keep_trailing_newline=True)
+        self.globals.clear()
+
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        if isinstance(obj, LoopContext):
+            return super().getattr(obj, attribute)
+        return self.getitem(obj, attribute)
+
+    def getitem(self, obj: Any, argument: Any) -> Any:
+        # Never a method, so that `input.items` is the caller's data.
+        try:
+            return obj[argument]
+        except (TypeError, LookupError):
+            return self.undefined(hint=f"{argument!r} is undefined")
+
+
+def _plain(value: Any) -> JsonValue:
+    if isinstance(value, Undefined):
+        value._fail_with_undefined_error()
+    if isinstance(value, str):
+        return well_formed(value)
+    if value is None or isinstance(value, bool | int | float):
+        return value
+    if isinstance(value, Mapping):
+        return {as_text(_plain(key)): _plain(item) for key, item in value.items()}
+    if isinstance(value, Iterable):
+        return [_plain(item) for item in value]
+    raise TypeError(f"a {type(value).__name__} is not data")
+
+
+_TEXT = _Environment(lambda value: as_text(_plain(value)))
+_PATH = _Environment(lambda value: quote(as_text(_plain(value)), safe=""))
+_template = lru_cache(maxsize=1024)(_Environment.from_string)
+
+
+def is_template(value: object) -> bool:
+    return isinstance(value, str) and re.search(r"\{[{%#]", value) is not None
+
+
+def render(value: JsonValue, scope: Scope, place: Place) -> JsonValue:
+    """Render each text in a value. A text that is one whole expression keeps its type."""
+    if isinstance(value, list):
+        return [render(item, scope, (*place, index)) for index, item in enumerate(value)]
+    if isinstance(value, dict):
+        return {key: render(item, scope, (*place, key)) for key, item in value.items()}
+    if not isinstance(value, str) or not is_template(value):
+        return value
+    with _blamed(place):
+        if (expression := _whole_expression(value)) is None:
+            return well_formed(_template(_TEXT, value).render(scope))
+    return evaluate(expression, scope, place)
+
+
+def render_path(source: str, scope: Scope, place: Place) -> str:
+    """Render a URL path, in which each value is percent-encoded."""
+    with _blamed(place):
+        return _template(_PATH, source).render(scope)
+
+
+def evaluate(expression: str, scope: Scope, place: Place) -> JsonValue:
+    with _blamed(place):
+        return check_data(_plain(_expression(expression)(scope)))
+
+
+def template_problems(value: JsonValue, place: Place) -> Iterator[Problem]:
+    if isinstance(value, list | dict):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from template_problems(item, (*place, key))
+    elif isinstance(value, str) and is_template(value):
+        yield from _syntax_problems(lambda: _template(_TEXT, value), place)
+
+
+def expression_problems(expression: str, place: Place) -> Iterator[Problem]:
+    if expression.lstrip().startswith("{{"):
+        yield Problem(place, "is a bare expression; leave out the {{ and }}")
+    else:
+        yield from _syntax_problems(lambda: _expression(expression), place)
+
+
+@lru_cache(maxsize=1024)
+def _expression(source: str) -> Callable[[Scope], Any]:
+    return _TEXT.compile_expression(source, undefined_to_none=False)
+
+
+@lru_cache(maxsize=1024)
+def _whole_expression(source: str) -> str | None:
+    source = source.rstrip("\n")
+    braces = re.fullmatch(r"\{\{[-+]?(.*?)-?\}\}", source, re.DOTALL)
+    match _TEXT.parse(source).body:
+        case [nodes.Output(nodes=[_])] if braces:
+            return braces[1]
+    return None
+
+
+def _syntax_problems(compile_it: Callable[[], object], place: Place) -> Iterator[Problem]:
+    try:
+        compile_it()
+    except TemplateSyntaxError as error:
+        yield Problem(place, f"template syntax: {error.message}")
+    except (RecursionError, SyntaxError):
+        yield Problem(place, "template syntax: nested too deeply")
+
+
+@contextmanager
+def _blamed(place: Place) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:  # an expression can raise anything, as in 1 / 0
+        raise InvalidFields([Problem(place, well_formed(str(error))[:500])]) from None
