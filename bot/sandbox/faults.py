@@ -92,7 +92,9 @@ class Faults:
         return fault
 
     def attempts(self, operation: str, target: str | None = None) -> list[Attempt]:
-        return [a for a in self._attempts if a.operation == operation and target in (None, a.target)]
+        return [
+            a for a in self._attempts if a.operation == operation and target in (None, a.target)
+        ]
 
     async def serve(
         self, request: web.Request, operation: str, target: str | None, handle: Handler

@@ -49,7 +49,7 @@ class Transaction:
 
 
 class Database:
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str | sa.URL) -> None:
         """Connects only when first used."""
         self.engine = _create_engine(url)
         self.is_sqlite = self.engine.dialect.name == "sqlite"
@@ -118,9 +118,9 @@ class DatabaseFault(Unavailable):
         self.cause = cause
 
 
-def _create_engine(text: str) -> sa.Engine:
+def _create_engine(given: str | sa.URL) -> sa.Engine:
     try:
-        url = sa.make_url(text)
+        url = sa.make_url(given)
     except (sa.exc.ArgumentError, ValueError):
         url = sa.URL.create("unreadable")
     options: dict[str, Any] = {"hide_parameters": True, "pool_size": 10, "max_overflow": 20}

@@ -1,0 +1,1 @@
+"""Calls to the config's connections, as Standard Webhooks."""

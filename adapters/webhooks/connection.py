@@ -1,0 +1,129 @@
+"""One connection over HTTP. No error repeats its URL or headers, which may hold secrets."""
+
+import asyncio
+import json
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
+from urllib.parse import urlsplit
+
+import httpx2
+from pydantic import JsonValue
+from standardwebhooks import Webhook
+
+from sayso.engine.config import ConnectionConfig
+from sayso.engine.errors import Invalid
+from sayso.engine.ports import CallRequest, CallResponse, TryLater
+from sayso.engine.values import check_data
+
+TIMEOUT_SECONDS = 30
+MAX_RESPONSE_BYTES = 256 * 1024
+
+
+class WebhookConnection:
+    def __init__(self, name: str, config: ConnectionConfig, env: Mapping[str, str]) -> None:
+        """Raises `Invalid` if a variable that the config names is missing or unusable."""
+        self._name = name
+        self._url = urlsplit(config.url)
+        self.secrets: list[str] = []
+        self._headers = {
+            header: self._secret(env, variable) for header, variable in config.headers_env.items()
+        }
+        self._signer = self._make_signer(env, config.secret_env) if config.secret_env else None
+        self._client = httpx2.AsyncClient(timeout=None, follow_redirects=False)
+
+    async def aclose(self) -> None:
+        await self._client.aclose()
+
+    async def send(self, request: CallRequest) -> CallResponse:
+        body = _request_body(request)
+        try:
+            async with (
+                asyncio.timeout(TIMEOUT_SECONDS),
+                self._client.stream(
+                    request.method,
+                    self._beneath(request.path),
+                    content=body.encode(),
+                    headers=self._headers_for(request.id, body),
+                ) as response,
+            ):
+                content = await _read_start(response)
+        except TimeoutError:
+            raise TryLater(f"{self._name} did not answer in {TIMEOUT_SECONDS} seconds") from None
+        except httpx2.ConnectError as error:
+            raise TryLater(f"could not connect to {self._name}: {error}") from None
+        except httpx2.RequestError as error:
+            raise TryLater(f"no reply from {self._name} ({type(error).__name__})") from None
+        wait = _seconds(response.headers.get("retry-after", ""))
+        return CallResponse(response.status_code, _response_body(content), wait)
+
+    def _beneath(self, relative: str) -> str:
+        path, _, query = relative.partition("?")
+        url = self._url
+        if path:
+            url = url._replace(path=f"{url.path.rstrip('/')}/{path.lstrip('/')}")
+        return url._replace(query="&".join(filter(None, (url.query, query)))).geturl()
+
+    def _headers_for(self, call_id: str, body: str) -> httpx2.Headers:
+        now = datetime.now(UTC)
+        headers = httpx2.Headers({"user-agent": "sayso", "accept-encoding": "identity"})
+        if body:
+            headers["content-type"] = "application/json"
+        headers.update(self._headers)
+        headers.update({"webhook-id": call_id, "webhook-timestamp": str(int(now.timestamp()))})
+        if self._signer:
+            headers["webhook-signature"] = self._signer.sign(call_id, now, body)
+        return headers
+
+    def _secret(self, env: Mapping[str, str], variable: str) -> str:
+        value = env.get(variable, "").strip()
+        if not value:
+            raise Invalid(f"{variable}: is not set, and connection {self._name!r} needs it")
+        if not (value.isascii() and value.isprintable()):
+            raise Invalid(f"{variable}: must be one line of ASCII text")
+        self.secrets.append(value)
+        return value
+
+    def _make_signer(self, env: Mapping[str, str], variable: str) -> Webhook:
+        secret = self._secret(env, variable)
+        if re.fullmatch(r"(whsec_)?[A-Za-z0-9+/]{2,}={0,2}", secret):
+            with suppress(ValueError):
+                return Webhook(secret)
+        raise Invalid(
+            f"{variable}: should be whsec_ and then a base64 key. "
+            'Make one with: echo "whsec_$(openssl rand -base64 32)"'
+        )
+
+
+def _request_body(request: CallRequest) -> str:
+    if request.body is None:
+        return "" if request.method in ("GET", "DELETE") else "{}"
+    return json.dumps(request.body, ensure_ascii=False)
+
+
+async def _read_start(response: httpx2.Response) -> bytes:
+    content = bytearray()
+    # The status has come, so a body that breaks off is no reason to make the call again.
+    with suppress(httpx2.RequestError):
+        async for chunk in response.aiter_bytes():
+            content += chunk
+            if len(content) > MAX_RESPONSE_BYTES:
+                break
+    return bytes(content[:MAX_RESPONSE_BYTES])
+
+
+def _response_body(content: bytes) -> JsonValue:
+    try:
+        return check_data(json.loads(content))
+    except (ValueError, RecursionError):
+        return content.decode(errors="replace") or None
+
+
+def _seconds(retry_after: str) -> float | None:
+    with suppress(ValueError, TypeError, OverflowError):
+        if retry_after.isdecimal():
+            return float(retry_after)
+        return max((parsedate_to_datetime(retry_after) - datetime.now(UTC)).total_seconds(), 0)
+    return None

@@ -1,0 +1,83 @@
+"""The OpenAPI description, generated from the models that check requests and shape responses."""
+
+import re
+from importlib.metadata import version
+from typing import Any
+
+from pydantic import BaseModel
+from pydantic.json_schema import models_json_schema
+
+from sayso.bot.api.operations import OPERATIONS, Operation
+from sayso.bot.api.shapes import Error
+
+MAX_KEY_LENGTH = 255
+
+_REF = "#/components/schemas/{model}"
+_ERRORS = {
+    "401": "The token is missing, unknown or revoked.",
+    "403": "You may not do this.",
+    "404": "It is unknown, or not visible to you.",
+    "409": "It has already ended, or the Idempotency-Key was used for another request.",
+    "413": "The body is over 1 MiB.",
+    "422": "The request is invalid. `detail` names the field.",
+    "503": "The database could not be used. Try again.",
+}
+_ONLY_ON_POST = ("403", "409", "413")
+
+
+def describe(public_url: str) -> dict[str, Any]:
+    models = {Error, *(op.returns for op in OPERATIONS), *(op.body for op in OPERATIONS if op.body)}
+    _, schemas = models_json_schema([(model, "validation") for model in models], ref_template=_REF)
+    paths: dict[str, dict[str, Any]] = {}
+    for operation in OPERATIONS:
+        paths.setdefault(f"/api{operation.path}", {})[operation.method.lower()] = _entry(operation)
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": "sayso", "version": version("sayso")},
+        "servers": [{"url": public_url}],
+        "security": [{"token": []}],
+        "paths": paths,
+        "components": {
+            "schemas": schemas["$defs"],
+            "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
+        },
+    }
+
+
+def _entry(operation: Operation) -> dict[str, Any]:
+    responses = {"200": {"description": "Success.", **_content(operation.returns)}}
+    if operation.creates:
+        responses["200"]["description"] = "What this Idempotency-Key created earlier."
+        responses["201"] = {"description": "Created.", **_content(operation.returns)}
+    for status, description in _ERRORS.items():
+        if operation.method == "POST" or status not in _ONLY_ON_POST:
+            responses[status] = {"description": description, **_content(Error)}
+    entry = {
+        "operationId": operation.handler.__name__,
+        "summary": operation.handler.__doc__,
+        "parameters": _parameters(operation),
+        "responses": responses,
+    }
+    if operation.body:
+        required = any(field.is_required() for field in operation.body.model_fields.values())
+        entry["requestBody"] = {"required": required, **_content(operation.body)}
+    return entry
+
+
+def _parameters(operation: Operation) -> list[dict[str, Any]]:
+    parameters: list[dict[str, Any]] = [
+        {"name": name, "in": "path", "required": True, "schema": {"type": "string"}}
+        for name in re.findall(r"\{(\w+)\}", operation.path)
+    ]
+    query = operation.query.model_json_schema(ref_template=_REF)["properties"]
+    parameters += [{"name": name, "in": "query", "schema": query[name]} for name in query]
+    if operation.creates:
+        schema = {"type": "string", "maxLength": MAX_KEY_LENGTH}
+        parameters.append({"name": "Idempotency-Key", "in": "header", "schema": schema})
+    return parameters
+
+
+def _content(model: type[BaseModel]) -> dict[str, Any]:
+    return {
+        "content": {"application/json": {"schema": {"$ref": _REF.format(model=model.__name__)}}}
+    }

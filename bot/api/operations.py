@@ -1,0 +1,137 @@
+"""What each route takes, does and returns."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import BaseModel
+
+from sayso.bot.api.shapes import EventList, NoQuery, PageQuery, TaskList, TaskListQuery, WaitQuery
+from sayso.engine.errors import InvalidFields, Problem
+from sayso.engine.question import QuestionSpec
+from sayso.engine.resources import EventResource, RunResource, TaskResource
+from sayso.engine.services.engine import Engine
+from sayso.engine.services.runs import RunRequest
+from sayso.engine.services.tasks import Answer, TaskRecord
+from sayso.engine.state import RunState
+from sayso.engine.store.listing import TaskQuery
+from sayso.engine.values import Document
+
+VIA = "api"
+
+
+@dataclass
+class Call:
+    """One authenticated request, with its query and body already checked."""
+
+    engine: Engine
+    actor: str
+    path: dict[str, str]
+    query: Any
+    body: Any
+    idempotency_key: str | None
+    created: bool = False
+
+    def task(self, record: TaskRecord) -> TaskResource:
+        return TaskResource.of(record.task, record.deliveries, self.engine.context.public_url)
+
+    def run(self, state: RunState) -> RunResource:
+        return RunResource.of(state, self.engine.context.public_url)
+
+
+@dataclass(frozen=True)
+class Operation:
+    """The handler's name and docstring are the operation's id and summary."""
+
+    method: str
+    path: str
+    handler: Callable[[Call], Awaitable[BaseModel]]
+    returns: type[BaseModel]
+    query: type[Document] = NoQuery
+    body: type[Document] | None = None
+    creates: bool = False
+    """It takes an `Idempotency-Key`, and answers 201 the first time."""
+
+
+async def create_task(call: Call) -> TaskResource:
+    """Ask a question."""
+    tasks = call.engine.tasks
+    record, call.created = await tasks.ask(call.actor, call.body, key=call.idempotency_key)
+    return call.task(record)
+
+
+async def list_tasks(call: Call) -> TaskList:
+    """List the tasks that you asked, are an approver of or voted on, newest first."""
+    asked: TaskListQuery = call.query
+    query = TaskQuery(
+        statuses=[asked.status] if asked.status else [],
+        workflow=asked.workflow,
+        search=asked.q,
+        limit=asked.limit,
+        cursor=asked.cursor,
+    )
+    page = await call.engine.tasks.page(call.actor, query)
+    return TaskList(items=[call.task(record) for record in page.records], next=page.next)
+
+
+async def get_task(call: Call) -> TaskResource:
+    """Read a task, as soon as it ends or the wait is over."""
+    return call.task(await call.engine.tasks.get(call.actor, call.path["id"], wait=call.query.wait))
+
+
+async def answer_task(call: Call) -> TaskResource:
+    """Approve or reject a task. Needs a person's token."""
+    return call.task(
+        await call.engine.tasks.answer(call.actor, call.path["id"], call.body, via=VIA)
+    )
+
+
+async def cancel_task(call: Call) -> TaskResource:
+    """Cancel a task and its run, as whoever asked or as an admin."""
+    return call.task(await call.engine.tasks.cancel(call.actor, call.path["id"], via=VIA))
+
+
+async def get_task_history(call: Call) -> EventList:
+    """List all that happened to a task, oldest first."""
+    cursor, limit = call.query.cursor or "0", call.query.limit
+    if not cursor.isdecimal() or len(cursor) > 9:
+        raise InvalidFields([Problem(("cursor",), "is not one that a list gave")])
+    skip = int(cursor)
+    events = await call.engine.tasks.history(
+        call.actor, call.path["id"], skip=skip, limit=limit + 1
+    )
+    items = [EventResource.of(event) for event in events[:limit]]
+    return EventList(items=items, next=str(skip + limit) if len(events) > limit else None)
+
+
+async def start_run(call: Call) -> RunResource:
+    """Start a workflow's latest release."""
+    state, call.created = await call.engine.runs.start(
+        call.actor, call.path["name"], call.body, key=call.idempotency_key
+    )
+    return call.run(state)
+
+
+async def get_run(call: Call) -> RunResource:
+    """Read a run, as soon as it ends or the wait is over."""
+    return call.run(await call.engine.runs.get(call.actor, call.path["id"], wait=call.query.wait))
+
+
+async def cancel_run(call: Call) -> RunResource:
+    """Cancel a run and its pending tasks, as whoever started it or as an admin."""
+    return call.run(await call.engine.runs.cancel(call.actor, call.path["id"], via=VIA))
+
+
+OPERATIONS = (
+    Operation("POST", "/v1/tasks", create_task, TaskResource, body=QuestionSpec, creates=True),
+    Operation("GET", "/v1/tasks", list_tasks, TaskList, query=TaskListQuery),
+    Operation("GET", "/v1/tasks/{id}", get_task, TaskResource, query=WaitQuery),
+    Operation("POST", "/v1/tasks/{id}/answer", answer_task, TaskResource, body=Answer),
+    Operation("POST", "/v1/tasks/{id}/cancel", cancel_task, TaskResource),
+    Operation("GET", "/v1/tasks/{id}/history", get_task_history, EventList, query=PageQuery),
+    Operation(
+        "POST", "/v1/workflows/{name}/runs", start_run, RunResource, body=RunRequest, creates=True
+    ),
+    Operation("GET", "/v1/runs/{id}", get_run, RunResource, query=WaitQuery),
+    Operation("POST", "/v1/runs/{id}/cancel", cancel_run, RunResource),
+)

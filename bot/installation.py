@@ -1,0 +1,24 @@
+"""Opens what an installation keeps on disk: its config and its database."""
+
+import sqlalchemy as sa
+
+from sayso.bot.platforms import ADDRESS_FORMATS
+from sayso.bot.settings import ServerSettings
+from sayso.engine.config import Config, load_config
+from sayso.engine.errors import Invalid
+from sayso.engine.store.database import Database
+
+
+def read_config(settings: ServerSettings) -> Config:
+    if not settings.config.exists():
+        raise Invalid(
+            f"{settings.config}: no such file. Run `sayso init` to write one, or set SAYSO_CONFIG."
+        )
+    return load_config(settings.config, ADDRESS_FORMATS)
+
+
+def open_database(settings: ServerSettings) -> Database:
+    if settings.database_url:
+        return Database(settings.database_url.get_secret_value())
+    path = settings.config.parent.absolute() / "sayso.db"
+    return Database(sa.URL.create("sqlite", database=str(path)))

@@ -1,0 +1,29 @@
+"""Logging, with secrets taken out of every line whichever library wrote it."""
+
+import logging
+import re
+from collections.abc import Iterable
+
+from sayso.engine.store.credentials import SECRET_PATTERN
+
+_SHAPES = (SECRET_PATTERN, r"eyJ[\w-]+\.[\w-]+\.[\w-]*", r"(?<=Bearer )[\w.~+/=-]+")
+# These log whole URLs and payloads at their lower levels.
+_TALKATIVE = ("alembic", "httpx2", "slack_bolt", "slack_sdk", "uvicorn")
+
+
+class RedactingFormatter(logging.Formatter):
+    def __init__(self, secrets: Iterable[str]) -> None:
+        super().__init__("%(asctime)s %(levelname)s %(name)s: %(message)s")
+        known = sorted(filter(None, secrets), key=len, reverse=True)
+        self._secret = re.compile("|".join([*map(re.escape, known), *_SHAPES]))
+
+    def format(self, record: logging.LogRecord) -> str:
+        return self._secret.sub("[secret]", super().format(record))
+
+
+def configure_logging(secrets: Iterable[str], level: int = logging.INFO) -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(RedactingFormatter(secrets))
+    logging.basicConfig(level=level, handlers=[handler], force=True)
+    for name in _TALKATIVE:
+        logging.getLogger(name).setLevel(logging.WARNING)

@@ -1,0 +1,23 @@
+# An example config. Secrets and the server's address go in the environment or in .env.
+
+channels:
+  releases: {slack: C0RELEASES}
+  security: {slack: C0SECURITY}
+  ops: {teams: "19:ops@thread.tacv2"}
+default_channels: [releases]
+
+admins: [root@example.com]
+roles:
+  release-managers: [ana@example.com, bo@example.com]
+people:
+  ana@example.com:
+    aliases: ["github:ana-dev", ana.old@example.com]
+    manager: bo@example.com
+
+connections:
+  deployer:
+    url: https://deploy.example.com/hook
+    secret_env: DEPLOYER_SECRET
+  notify-ci:
+    url: https://ci.example.com/approvals
+    callback: true

@@ -1,0 +1,25 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+pytest_plugins = [
+    "tests.support.browser",
+    "tests.support.databases",
+    "tests.support.slack",
+    "tests.support.teams",
+    "tests.support.server",
+]
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """In CI everything that a test needs is installed, so a skip there is a failure."""
+    report = yield
+    if report.skipped and os.environ.get("SAYSO_TEST_NO_SKIPS"):
+        report.outcome = "failed"
+        report.longrepr = f"Skipped, although SAYSO_TEST_NO_SKIPS is set: {report.longrepr}"
+    return report

@@ -1,0 +1,27 @@
+"""An empty database for each test: SQLite, and for some tests PostgreSQL too."""
+
+import os
+import secrets
+
+import psycopg
+import pytest
+import sqlalchemy as sa
+
+POSTGRES_VARIABLE = "SAYSO_TEST_POSTGRES_URL"
+
+on_both_databases = pytest.mark.parametrize("database_url", ["sqlite", "postgresql"], indirect=True)
+
+
+@pytest.fixture
+def database_url(request, tmp_path):
+    if getattr(request, "param", "sqlite") == "sqlite":
+        yield f"sqlite:///{tmp_path / 'sayso.db'}"
+        return
+    admin_url = os.environ.get(POSTGRES_VARIABLE)
+    if not admin_url:
+        pytest.skip(f"PostgreSQL is missing: set {POSTGRES_VARIABLE} to a server's URL")
+    name = f"sayso_test_{secrets.token_hex(6)}"
+    with psycopg.connect(admin_url, autocommit=True) as admin:
+        admin.execute(f"CREATE DATABASE {name}")
+        yield sa.make_url(admin_url).set(database=name).render_as_string(hide_password=False)
+        admin.execute(f"DROP DATABASE {name} WITH (FORCE)")

@@ -1,0 +1,186 @@
+"""The real server on loopback, set up as an admin would, and wired to the simulators."""
+
+import copy
+import io
+from contextlib import ExitStack
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+import httpx2
+import pytest
+from ruamel.yaml import YAML
+
+from sayso.bot.app import Sayso
+from sayso.bot.sandbox.receiver import Receiver
+from sayso.bot.server import Server, listen, url_of
+from sayso.engine.store import credentials
+from sayso.engine.store.credentials import Kind
+from sayso.engine.store.database import Database
+from sayso.engine.store.migrate import migrate
+from tests.support.waiting import wait_for
+
+MANIFESTS = Path(__file__).parents[2] / "manifests"
+
+ROOT = "root@example.com"  # the admin
+ANA = "ana@example.com"  # a release manager
+BO = "bo@example.com"  # a release manager
+CY = "cy@example.com"  # has no role
+CI = "agent:ci"
+
+
+class Installation:
+    """A folder with the example config and workflow, and a server that can run on it.
+
+    Change `config`, `workflows` or `env`, then call `start`, again if it is already running.
+    """
+
+    def __init__(self, folder, database_url, slack, teams, receiver):
+        self.folder = folder
+        self.config = YAML(typ="safe").load(MANIFESTS / "sayso.yaml")
+        self.config["connections"]["deployer"]["url"] = f"{receiver.url}/hook"
+        self.config["connections"]["notify-ci"]["url"] = f"{receiver.url}/approvals"
+        self.workflows = {"deploy": (MANIFESTS / "workflows/deploy.yaml").read_text()}
+        self.env = {
+            "SAYSO_CONFIG": str(folder / "sayso.yaml"),
+            "SAYSO_DATABASE_URL": database_url,
+            "DEPLOYER_SECRET": receiver.secret,
+            **slack.env,
+            **teams.env,
+        }
+        # Held for the whole test, so that the address survives a restart.
+        self.listener = listen("127.0.0.1", 0)
+        self.url = url_of(self.listener)
+        slack.callback_url = f"{self.url}/slack/events"
+        teams.callback_url = f"{self.url}/teams/messages"
+        self.database = Database(database_url)
+        self._running = ExitStack()
+        self._clients = {}
+        self._ahead = timedelta()
+
+    def write_files(self):
+        text = io.StringIO()
+        YAML().dump(copy.deepcopy(self.config), text)
+        (self.folder / "sayso.yaml").write_text(text.getvalue())
+        (self.folder / "workflows").mkdir(exist_ok=True)
+        for stale in (self.folder / "workflows").iterdir():
+            stale.unlink()
+        for name, source in self.workflows.items():
+            (self.folder / "workflows" / f"{name}.yaml").write_text(source)
+
+    def start(self):
+        self.stop()
+        self.write_files()
+        sayso = Sayso(self.env, self.url, self.now)
+        sayso.prepare()
+        self._running.enter_context(Server(sayso, self.listener.dup()).in_background())
+        return self
+
+    def stop(self):
+        self._running.close()
+
+    def close(self):
+        for client in self._clients.values():
+            client.close()
+        self.stop()
+        self.listener.close()
+        self.database.close()
+
+    def now(self):
+        return datetime.now(UTC) + self._ahead
+
+    def skip_ahead(self, **duration):
+        """Move the server's clock forward: `skip_ahead(hours=5)`."""
+        self._ahead += timedelta(**duration)
+
+    def issue(self, kind, actor):
+        if not self._clients:
+            migrate(self.database)
+        with self.database.writing() as tx:
+            return credentials.issue(tx, kind, actor, self.now())
+
+    def login_link(self, person):
+        return f"{self.url}/login/{self.issue(Kind.LINK, person)}"
+
+    def api(self, actor=CI):
+        """A client for /api/v1 with that actor's token."""
+        if actor not in self._clients:
+            self._clients[actor] = httpx2.Client(
+                base_url=f"{self.url}/api/v1",
+                headers={"Authorization": f"Bearer {self.issue(Kind.TOKEN, actor)}"},
+                # A kept connection would be stale after a restart.
+                limits=httpx2.Limits(max_keepalive_connections=0),
+                timeout=70,
+            )
+        return self._clients[actor]
+
+    def ask(self, title="Deploy api 1.4.2?", *, by=CI, **keys):
+        """Ask the release managers, in no channel unless `channels` is given."""
+        body = {"title": title, "channels": [], "approvers": ["release-managers"], **keys}
+        return _json(self.api(by).post("/tasks", json=body), 201)
+
+    def answer(self, task, person, outcome="approved", **keys):
+        body = {"outcome": outcome, **keys}
+        return self.api(person).post(f"/tasks/{task['id']}/answer", json=body)
+
+    def start_run(self, workflow="deploy", *, by=CI, requester=None, **inputs):
+        inputs = inputs or {"service": "api", "version": "1.4.2"}
+        body = {"input": inputs, "requester": requester}
+        return _json(self.api(by).post(f"/workflows/{workflow}/runs", json=body), 201)
+
+    def task(self, task):
+        """A task as it is now, from its id or from an earlier copy."""
+        task_id = task if isinstance(task, str) else task["id"]
+        return _json(self.api(ROOT).get(f"/tasks/{task_id}"))
+
+    def run(self, run):
+        return _json(self.api(ROOT).get(f"/runs/{run['id']}"))
+
+    def pending_task(self, run):
+        (task_id,) = wait_for(lambda: self.run(run)["pending_tasks"], lambda: self.run(run))
+        return self.task(task_id)
+
+    def finished(self, run):
+        run = _json(self.api(ROOT).get(f"/runs/{run['id']}", params={"wait": 30}))
+        assert run["ended_at"], run
+        return run
+
+    def history(self, task, type=None):
+        events = _json(self.api(ROOT).get(f"/tasks/{task['id']}/history?limit=200"))["items"]
+        return [event for event in events if type in (None, event["type"])]
+
+    def delivered(self, task, *states):
+        """Wait until the task's deliveries are in these states, or all in one. Returns the task."""
+
+        def reached():
+            current = self.task(task)
+            found = [delivery["state"] for delivery in current["deliveries"]]
+            wanted = list(states) * len(found) if len(states) == 1 else list(states)
+            return current if found == wanted else None
+
+        return wait_for(reached, lambda: self.task(task)["deliveries"])
+
+
+def _json(response, status=200):
+    assert response.status_code == status, response.text
+    return response.json()
+
+
+@pytest.fixture
+def receiver():
+    with Receiver() as running:
+        yield running
+
+
+@pytest.fixture
+def installation(tmp_path, database_url, slack, teams, receiver):
+    """Not yet started."""
+    folder = tmp_path / "installation"
+    folder.mkdir()
+    made = Installation(folder, database_url, slack, teams, receiver)
+    yield made
+    made.close()
+
+
+@pytest.fixture
+def server(installation):
+    return installation.start()
