@@ -22,7 +22,10 @@ PLATFORM = Platform(
     callback_path=CALLBACK_PATH,
     address=AddressFormat(
         pattern=r"^[CG][A-Z0-9]+$",
-        hint="a channel's id such as C0123456789, not its name; invite the bot and it tells you",
+        hint=(
+            "should be the Slack channel's id, such as C0123456789, and not its name; "
+            "invite the bot to the channel and it tells you the id"
+        ),
     ),
     settings=SlackSettings,
     connect=connect,

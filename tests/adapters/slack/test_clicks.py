@@ -1,0 +1,175 @@
+"""Clicks, through the real server and engine."""
+
+import logging
+
+import pytest
+
+from sayso.bot.sandbox.faults import Hang, LoseReply, Refuse
+from tests.support.server import ANA, BO, CY
+from tests.support.slack import RELEASES
+from tests.support.waiting import wait_for
+
+
+def told(slack, user):
+    return "\n".join(wait_for(lambda: slack.private_messages(user)))
+
+
+@pytest.mark.parametrize(("label", "status"), [("Approve", "approved"), ("Reject", "rejected")])
+def test_one_click_decides_before_it_is_acknowledged(server, slack, ask, label, status):
+    task, message = ask()
+    ana = slack.add_user(ANA.upper(), "Ana")
+
+    assert slack.click(ana, message, label) == 200
+
+    [vote] = server.task(task)["votes"]
+    assert (vote["person"], vote["outcome"], vote["via"]) == (ANA, status, "slack")
+    server.delivered(task, "closed")
+    [closed] = slack.messages(RELEASES)
+    assert f"{status.capitalize()} by {ANA} in Slack" in closed.text
+    assert (closed.buttons, slack.private_messages(ana)) == ([], [])
+
+
+def test_whoever_may_not_answer_is_told_why_in_private(server, slack, ask):
+    task, message = ask()
+    refused = [
+        (slack.add_user(CY, "Ana"), "not an approver"),
+        (slack.add_user(ANA, "Ana", team_id="T0OTHER"), "another organisation"),
+        (slack.add_user(ANA, "Ana", bot=True), "bot cannot"),
+        (slack.add_user(ANA, "Ana", deactivated=True), "deactivated"),
+        (slack.add_user(None, "Ana"), "no e-mail address"),
+    ]
+
+    for user, reason in refused:
+        assert slack.click(user, message, "Approve") == 200
+        assert reason in told(slack, user)
+
+    assert server.task(task)["status"] == "pending"
+    assert len(server.history(task, "refused")) == len(refused)
+    assert slack.messages(RELEASES) == [message]
+
+
+def test_a_guest_answers_only_where_named(server, slack, ask):
+    guest = slack.add_user(CY, "Cy", guest=True)
+    (unnamed, first), (named, second) = ask(approvers=None), ask(approvers=[CY])
+
+    slack.click(guest, first, "Approve")
+    slack.click(guest, second, "Approve")
+
+    assert "guest" in told(slack, guest)
+    assert [server.task(task)["status"] for task in (unnamed, named)] == ["pending", "approved"]
+
+
+def test_a_late_click_says_who_decided(server, slack, ask, ana):
+    task, message = ask()
+    server.answer(task, BO, "rejected")
+    server.delivered(task, "closed")
+
+    assert slack.click(ana, message, "Approve") == 200
+
+    assert BO in told(slack, ana)
+    assert server.task(task)["status"] == "rejected"
+
+
+def test_a_replayed_click_counts_once(server, slack, ask, ana):
+    task, message = ask()
+    cy = slack.add_user(CY, "Cy")
+
+    for user in (cy, ana):
+        click = slack.click_payload(user, message, "Approve")
+        assert [slack.deliver(click), slack.deliver(click)] == [200, 200]
+
+    assert told(slack, cy).count("not an approver") == 1
+    assert (len(server.history(task, "refused")), len(server.task(task)["votes"])) == (1, 1)
+    assert slack.private_messages(ana) == []
+
+
+@pytest.mark.parametrize("fault", [Refuse, Hang])
+def test_a_failed_look_up_refuses_and_a_later_click_works(server, slack, ask, ana, fault):
+    task, message = ask()
+    slack.faults.add(fault("users.info"))
+
+    assert slack.click(ana, message, "Approve") == 200
+    assert "Try again" in told(slack, ana)
+    assert server.task(task)["status"] == "pending"
+
+    slack.click(ana, message, "Approve")
+    assert server.task(task)["status"] == "approved"
+
+
+def test_a_click_from_another_installation_is_ignored(server, slack, ask, ana):
+    task, message = ask()
+    click = slack.click_payload(ana, message, "Approve") | {"team": {"id": "T0OTHER"}}
+
+    assert slack.deliver(click) == 200
+
+    assert server.task(task)["status"] == "pending"
+    assert slack.faults.attempts("users.info") == []
+
+
+def test_a_refusal_arrives_without_a_usable_response_url(server, slack, ask):
+    _, message = ask()
+    first, second = slack.add_user(CY, "Cy"), slack.add_user(CY, "Cy")
+    slack.faults.add(Refuse("response_url", status=404))
+    elsewhere = slack.click_payload(second, message, "Approve")
+    elsewhere["response_url"] = elsewhere["response_url"].replace("127.0.0.1", "localhost")
+
+    slack.click(first, message, "Approve")
+    slack.deliver(elsewhere)
+
+    assert "not an approver" in told(slack, first)
+    assert "not an approver" in told(slack, second)
+    assert len(slack.faults.attempts("response_url")) == 1
+
+
+def test_a_refusal_that_hangs_does_not_hold_up_the_acknowledgement(server, slack, ask):
+    _, message = ask()
+    cy = slack.add_user(CY, "Cy")
+    hang = slack.faults.add(Hang("response_url"))
+
+    assert slack.click(cy, message, "Approve") == 200
+    assert slack.private_messages(cy) == []
+
+    hang.clear()
+    assert "not an approver" in told(slack, cy)
+
+
+def test_a_post_whose_reply_was_lost_is_one_message_that_closes(server, slack, ask, ana):
+    slack.faults.add(LoseReply("chat.postMessage"))
+    task, message = ask()
+
+    slack.click(ana, message, "Approve")
+
+    server.delivered(task, "closed")
+    [closed] = slack.messages(RELEASES)
+    assert closed.buttons == []
+
+
+def test_the_server_starts_with_a_wrong_token_and_logs_no_secret(installation, slack, caplog):
+    caplog.set_level(logging.DEBUG)
+    installation.env["SAYSO_SLACK_BOT_TOKEN"] = "xoxb-wrong"
+    server = installation.start()
+
+    task = server.ask(channels=["releases"])
+
+    error = wait_for(lambda: server.task(task)["deliveries"][0]["error"])
+    assert "SAYSO_SLACK_BOT_TOKEN" in error
+    assert server.answer(task, ANA).status_code == 200
+    wait_for(lambda: "Slack is not usable yet" in caplog.text)
+    assert "xoxb-wrong" not in caplog.text
+
+
+def test_a_debug_log_holds_no_credential(installation, slack, ask, caplog):
+    caplog.set_level(logging.DEBUG)
+    installation.env |= slack.socket_env
+    installation.start()
+    wait_for(lambda: slack.socket_connected)
+    _, message = ask()
+    cy = slack.add_user(CY, "Cy")
+
+    slack.click(cy, message, "Approve")
+
+    assert told(slack, cy)
+    workspace = slack.workspace
+    secrets = (workspace.bot_token, workspace.app_token, workspace.signing_secret, "ticket=")
+    for secret in (*secrets, slack.last_callback["response_url"]):
+        assert secret not in caplog.text
