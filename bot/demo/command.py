@@ -1,0 +1,42 @@
+"""The demo as a process: what it prints, and how it stops."""
+
+import logging
+import signal
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from sayso.bot.demo.stage import open_stage
+from sayso.bot.logs import configure_logging
+
+# SIGHUP comes when the terminal is closed. Windows has none.
+_STOP_SIGNALS = [s for s in signal.Signals if s.name in ("SIGINT", "SIGTERM", "SIGHUP")]
+
+
+def run_demo(port: int | None) -> None:
+    """Serve the demo until a signal stops it. Its URL is all that goes to stdout."""
+    configure_logging((), logging.WARNING)
+    with _noting_stops() as stops:
+        _say("Starting sayso with a simulated Slack and Teams...")
+        with open_stage(port or 0) as stage:
+            _say("Open this address in a browser. Ctrl+C stops the demo and deletes its data.")
+            print(stage.url, flush=True)
+            while not stops:
+                time.sleep(0.1)
+
+
+@contextmanager
+def _noting_stops() -> Iterator[list[int]]:
+    """Signals are noted rather than raised, so none can cut setting up or clearing up short."""
+    stops: list[int] = []
+    before = {s: signal.signal(s, lambda number, _: stops.append(number)) for s in _STOP_SIGNALS}
+    try:
+        yield stops
+    finally:
+        for each, handler in before.items():
+            signal.signal(each, handler)
+
+
+def _say(words: str) -> None:
+    print(words, file=sys.stderr, flush=True)

@@ -1,0 +1,92 @@
+"""Sets up all that the demo runs on, and takes it down again."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from sayso.bot.app import Sayso
+from sayso.bot.demo.folder import write_installation
+from sayso.bot.demo.pipeline import AGENT, Pipeline
+from sayso.bot.demo.routes import PATH, DemoPage
+from sayso.bot.demo.slack_pane import SlackPane
+from sayso.bot.demo.teams_pane import TeamsPane
+from sayso.bot.platforms import PLATFORMS
+from sayso.bot.sandbox.receiver import Receiver
+from sayso.bot.sandbox.slack import SlackSimulator
+from sayso.bot.sandbox.teams import TeamsSimulator
+from sayso.bot.server import Server, listen, url_of
+from sayso.engine.services.context import Context
+from sayso.engine.store import credentials
+
+
+@dataclass(frozen=True)
+class Stage:
+    url: str
+    """The demo's page."""
+    slack: SlackSimulator
+    teams: TeamsSimulator
+    receiver: Receiver
+
+
+@contextmanager
+def open_stage(port: int = 0) -> Iterator[Stage]:
+    """Entered once the sample tasks are in their channels. Port 0 takes any free one."""
+    with ExitStack() as stack:
+        listener = stack.enter_context(listen("127.0.0.1", port))
+        url = url_of(listener)
+        stack.enter_context(_without_outside_settings())
+        folder = Path(stack.enter_context(TemporaryDirectory(prefix="sayso-demo-")))
+        slack = stack.enter_context(SlackSimulator())
+        teams = stack.enter_context(TeamsSimulator())
+        receiver = stack.enter_context(Receiver())
+        slack.callback_url = url + PLATFORMS["slack"].callback_path
+        teams.callback_url = url + PLATFORMS["teams"].callback_path
+
+        # These are all the settings there are: the user's own variables and .env are never read.
+        env = {
+            "SAYSO_CONFIG": str(write_installation(folder, receiver.url)),
+            "DEPLOYER_SECRET": receiver.secret,
+            **slack.env,
+            **teams.env,
+        }
+        sayso = Sayso(env, url)
+        sayso.prepare()
+        context = sayso.engine.context
+        pipeline = stack.enter_context(closing(Pipeline(url, _agent_token(context))))
+        page = DemoPage(
+            sayso.engine,
+            SlackPane(slack, _channels(context, "slack")),
+            TeamsPane(teams, _channels(context, "teams")),
+            receiver,
+            pipeline,
+        )
+        stack.enter_context(Server(sayso, listener, page.routes()).in_background())
+        pipeline.ask_samples()
+        yield Stage(url + PATH, slack, teams, receiver)
+
+
+@contextmanager
+def _without_outside_settings() -> Iterator[None]:
+    """Hide the variables that libraries read for themselves, and that could lead off loopback."""
+    names = [n for n in os.environ if n.upper().endswith("_PROXY") or n.startswith("DBOS_")]
+    hidden = {name: os.environ.pop(name) for name in names}
+    # With no proxy variable at all, Python would turn to the operating system's settings.
+    os.environ["NO_PROXY"] = "*"
+    try:
+        yield
+    finally:
+        del os.environ["NO_PROXY"]
+        os.environ.update(hidden)
+
+
+def _agent_token(context: Context) -> str:
+    with context.database.writing() as tx:
+        return credentials.issue(tx, credentials.Kind.TOKEN, AGENT, context.clock())
+
+
+def _channels(context: Context, platform: str) -> dict[str, str]:
+    channels = context.config.channels
+    return {name: entry[platform] for name, entry in channels.items() if platform in entry}
