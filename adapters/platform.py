@@ -16,7 +16,7 @@ from sayso.engine.services.desk import ChatDesk
 
 class ChatAdapter(Chat, Protocol):
     def running(self, desk: ChatDesk) -> AbstractAsyncContextManager[None]:
-        """Hold the adapter's resources. Entering never waits for the platform, nor fails with it."""
+        """Hold the adapter's resources. Entering neither waits for the platform nor fails."""
 
     async def receive(self, request: Request) -> Response:
         """Verify and handle one callback. Called only while running."""

@@ -1,5 +1,7 @@
 """Opens what an installation keeps on disk: its config and its database."""
 
+from pathlib import Path
+
 import sqlalchemy as sa
 
 from sayso.bot.platforms import ADDRESS_FORMATS
@@ -10,15 +12,20 @@ from sayso.engine.store.database import Database
 
 
 def read_config(settings: ServerSettings) -> Config:
-    if not settings.config.exists():
-        raise Invalid(
-            f"{settings.config}: no such file. Run `sayso init` to write one, or set SAYSO_CONFIG."
-        )
-    return load_config(settings.config, ADDRESS_FORMATS)
+    return load_config(_existing_config(settings), ADDRESS_FORMATS)
 
 
 def open_database(settings: ServerSettings) -> Database:
     if settings.database_url:
         return Database(settings.database_url.get_secret_value())
-    path = settings.config.parent.absolute() / "sayso.db"
+    # A command run in the wrong folder must not start a second, empty database there.
+    path = _existing_config(settings).parent.absolute() / "sayso.db"
     return Database(sa.URL.create("sqlite", database=str(path)))
+
+
+def _existing_config(settings: ServerSettings) -> Path:
+    if not settings.config.exists():
+        raise Invalid(
+            f"{settings.config}: no such file. Run `sayso init` to write one, or set SAYSO_CONFIG."
+        )
+    return settings.config

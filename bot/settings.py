@@ -46,6 +46,10 @@ class ClientSettings(EnvSettings):
     public_url: BaseUrl | None = None
     token: SecretStr | None = None
 
+    @property
+    def server_url(self) -> str:
+        return self.url or self.public_url or DEFAULT_URL
+
 
 def environment() -> Mapping[str, str]:
     """The process's variables, over `.env` in this folder, over `.env` beside the config."""

@@ -20,6 +20,11 @@ class SaysoError(Exception):
         if code:
             self.code = code
 
+    @property
+    def for_operator(self) -> str:
+        """The message for whoever runs the server, who may be told more than a caller is."""
+        return str(self)
+
 
 class Invalid(SaysoError):
     code = "invalid"

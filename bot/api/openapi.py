@@ -26,7 +26,8 @@ _ONLY_ON_POST = ("403", "409", "413")
 
 
 def describe(public_url: str) -> dict[str, Any]:
-    models = {Error, *(op.returns for op in OPERATIONS), *(op.body for op in OPERATIONS if op.body)}
+    models: list[type[BaseModel]] = [Error]
+    models += [model for op in OPERATIONS for model in (op.returns, op.body) if model]
     _, schemas = models_json_schema([(model, "validation") for model in models], ref_template=_REF)
     paths: dict[str, dict[str, Any]] = {}
     for operation in OPERATIONS:
@@ -52,7 +53,7 @@ def _entry(operation: Operation) -> dict[str, Any]:
     for status, description in _ERRORS.items():
         if operation.method == "POST" or status not in _ONLY_ON_POST:
             responses[status] = {"description": description, **_content(Error)}
-    entry = {
+    entry: dict[str, Any] = {
         "operationId": operation.handler.__name__,
         "summary": operation.handler.__doc__,
         "parameters": _parameters(operation),

@@ -51,4 +51,4 @@ class EventList(BaseModel):
 class Error(BaseModel):
     detail: str = Field(description="A sentence for a person.")
     code: str = Field(description="A stable name for a program.")
-    task: TaskResource | None = Field(None, description="Only with `already_resolved`.")
+    task: TaskResource | None = Field(default=None, description="Only with `already_resolved`.")

@@ -107,7 +107,8 @@ class Database:
                 yield connection
         except (sa.exc.DBAPIError, sa.exc.TimeoutError) as error:
             cause = str(getattr(error, "orig", error)).partition("\n")[0]
-            raise DatabaseFault(f"{self.engine.url}: {cause}") from error
+            # The query may hold a password too, and that one is not masked.
+            raise DatabaseFault(f"{self.engine.url.set(query={})}: {cause}") from error
 
 
 class DatabaseFault(Unavailable):
@@ -116,6 +117,10 @@ class DatabaseFault(Unavailable):
     def __init__(self, cause: str) -> None:
         super().__init__("sayso could not use its database. Try again in a moment.")
         self.cause = cause
+
+    @property
+    def for_operator(self) -> str:
+        return f"Cannot use the database {self.cause}"
 
 
 def _create_engine(given: str | sa.URL) -> sa.Engine:

@@ -1,0 +1,3 @@
+from sayso.bot.cli import main
+
+main()

@@ -1,0 +1,160 @@
+"""`ask` and `run`: make a script wait for a person. Scripts act on their exit codes."""
+
+import json
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Annotated, Any
+from urllib.parse import quote
+
+import typer
+
+from sayso.bot.cli import console, options
+from sayso.bot.cli.interrupts import Interrupted, Interrupts
+from sayso.bot.client import Client, NoAnswer, Refused, Resource
+from sayso.bot.settings import ClientSettings, environment
+from sayso.engine.durations import parse_duration
+from sayso.engine.errors import SaysoError
+from sayso.engine.view import where
+
+YES, NO, UNDECIDED, ERROR = 0, 1, 3, 4
+_EXIT_CODES = {"approved": YES, "answered": YES, "succeeded": YES, "rejected": NO}
+PATIENCE_AFTER_EXPIRY = 300
+
+Requester = Annotated[
+    str | None, typer.Option(metavar="PERSON", help="On whose behalf: an address or an alias.")
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print the result as the API gives it.")]
+
+
+def _repeatable(name: str, metavar: str, help: str) -> Any:
+    return typer.Option(name, metavar=metavar, help=f"{help} Repeatable.")
+
+
+def ask(
+    title: Annotated[str, typer.Argument(help="The question.")],
+    body: Annotated[str | None, typer.Option(metavar="TEXT", help="More about it.")] = None,
+    body_file: Annotated[
+        typer.FileText | None,
+        typer.Option(encoding="utf-8-sig", metavar="FILE", help="Read the body; - is stdin."),
+    ] = None,
+    channels: Annotated[
+        list[str] | None, _repeatable("--channel", "NAME", "Instead of the default channels.")
+    ] = None,
+    approvers: Annotated[
+        list[str] | None, _repeatable("--approver", "WHO", "An address or a role.")
+    ] = None,
+    requester: Requester = None,
+    facts: Annotated[
+        list[str] | None, _repeatable("--fact", "LABEL=TEXT", "Shown under the question.")
+    ] = None,
+    links: Annotated[
+        list[str] | None, _repeatable("--link", "LABEL=URL", "Such as the pull request.")
+    ] = None,
+    timeout: Annotated[
+        str | None,
+        typer.Option(metavar="DURATION", callback=options.duration, help="Such as 90s, 4h or 3d."),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Ask a question, and wait for the answer.
+
+    Exits 0 if approved, 1 if rejected, 2 on wrong usage, 3 if expired or cancelled, and 4 on any other error. Interrupting it cancels the task.
+    """  # noqa: E501 - the help keeps line breaks
+    question = {
+        "title": title,
+        "body": options.body(body, body_file),
+        "channels": channels,
+        "approvers": approvers,
+        "requester": requester,
+        "facts": options.pairs("--fact", facts),
+        "links": options.pairs("--link", links),
+        "timeout": timeout,
+    }
+    with _connected() as client:
+        interrupts = Interrupts()
+        task = client.create("/tasks", question)
+        path = f"/tasks/{task['id']}"
+        patience = parse_duration(task["timeout"]).total_seconds() + PATIENCE_AFTER_EXPIRY
+        try:
+            with interrupts.allowed():
+                console.note(f"Waiting for an answer: {task['url']}")
+                task = client.wait(path, lambda found: found["status"] != "pending", patience)
+            code = _EXIT_CODES.get(task["status"], UNDECIDED)
+        except Interrupted:
+            # Even if an approval won the race: whoever interrupted wants the script to stop.
+            task, code = _cancel(client, path), UNDECIDED
+        console.result(json.dumps(task) if as_json else _task_line(task))
+    raise typer.Exit(code)
+
+
+def run(
+    name: Annotated[str, typer.Argument(help="The workflow.")],
+    inputs: Annotated[
+        list[str] | None,
+        _repeatable("--input", "KEY=TEXT", "KEY:=JSON gives a number, a list or the like."),
+    ] = None,
+    requester: Requester = None,
+    wait: Annotated[bool, typer.Option("--wait", help="Wait for the run to end.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Start a workflow, and print the run's id.
+
+    With --wait it exits 0 if the run succeeded, 1 if rejected, 2 on wrong usage, 3 if failed or cancelled, and 4 on any other error.
+    """  # noqa: E501 - the help keeps line breaks
+    request = {"input": options.pairs("--input", inputs, typed=True), "requester": requester}
+    with _connected() as client:
+        interrupts = Interrupts()
+        started = client.create(f"/workflows/{quote(name, safe='')}/runs", request)
+        console.note(f"Started: {started['url']}")
+        if not wait:
+            if started["ended_at"]:
+                console.note(_run_line(started))
+            console.result(json.dumps(started) if as_json else started["id"])
+            return
+        try:
+            with interrupts.allowed():
+                ended = client.wait(f"/runs/{started['id']}", lambda found: found["ended_at"])
+        except Interrupted:
+            raise SaysoError("Stopped waiting. The run goes on; its page can cancel it.") from None
+        console.result(json.dumps(ended) if as_json else _run_line(ended))
+    raise typer.Exit(_EXIT_CODES.get(ended["status"], UNDECIDED))
+
+
+@contextmanager
+def _connected() -> Iterator[Client]:
+    with console.reporting(ERROR):
+        try:
+            yield Client(ClientSettings.read(environment()), console.note)
+        except SaysoError:
+            raise
+        except Exception:
+            # Python would exit with 1, which a script reads as a person's rejection.
+            raise SaysoError(traceback.format_exc()) from None
+
+
+def _cancel(client: Client, path: str) -> Resource:
+    try:
+        return client.cancel(path)
+    except NoAnswer as fault:
+        raise SaysoError(f"The task could not be cancelled, and still waits. {fault}") from None
+    except Refused as refusal:
+        if "task" not in refusal.body:
+            raise
+        return dict(refusal.body["task"])
+
+
+def _task_line(task: Resource) -> str:
+    line: str = task["status"]
+    for vote in task["votes"][-1:]:
+        line += f" by {vote['person']} {where(vote['via'])}"
+        line += f": {vote['comment']}" if vote["comment"] else ""
+    return console.one_line(line)
+
+
+def _run_line(run: Resource) -> str:
+    output = run["output"]
+    if output is not None and not isinstance(output, str):
+        output = json.dumps(output, ensure_ascii=False)
+    detail = output or run["error"]
+    return console.one_line(f"{run['status']}: {detail}" if detail else run["status"])

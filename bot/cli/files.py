@@ -1,0 +1,104 @@
+"""`init`, `validate` and `manifest`: the files of an installation."""
+
+import json
+import os
+import sys
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from sayso.bot.cli import console
+from sayso.bot.settings import ServerSettings, environment
+from sayso.engine.errors import Invalid, unknown
+from sayso.engine.people import fold, is_address
+
+_NEXT_STEPS = """
+Next:
+  sayso serve
+  sayso login-link {admin}
+  export SAYSO_TOKEN=$(sayso token create --agent me)
+  sayso run hello --input what="my first change" --wait"""
+
+
+def init(
+    admin: Annotated[
+        str | None, typer.Option(metavar="EMAIL", help="The first admin and approver.")
+    ] = None,
+) -> None:
+    """Write a starter sayso.yaml, workflows/ and .env. Overwrites nothing."""
+    if admin is not None and not is_address(fold(admin)):
+        raise typer.BadParameter(f"{admin!r} is not an e-mail address", param_hint="--admin")
+    starter = files("sayso.manifests") / "starter"
+    people = json.dumps([fold(admin)] if admin else [], ensure_ascii=False)
+    config = (starter / "sayso.yaml").read_text("utf-8").replace("[ADMIN]", people)
+    with console.reporting():
+        settings = ServerSettings.read(environment())
+        new_config = _write_new(settings.config, config.encode())
+        # The starter workflow names a role that another config may not have.
+        if new_config:
+            _write_new(settings.workflows / "hello.yaml", (starter / "hello.yaml").read_bytes())
+        _write_new(settings.config.parent / ".env", (starter / "env.txt").read_bytes(), 0o600)
+    if new_config:
+        if admin is None:
+            console.note(f"\nAdd your address to admins and roles in {settings.config}.")
+        console.note(_NEXT_STEPS.format(admin=admin or "YOUR_ADDRESS"))
+
+
+def validate(
+    paths: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[FILE...]", help="Default: the config and all its workflows."),
+    ] = None,
+) -> None:
+    """Check the config and workflows. Needs no secrets and no database."""
+    from sayso.bot.validation import validate_files
+
+    with console.reporting():
+        for path in validate_files(paths or [], ServerSettings.read(environment())):
+            console.result(f"{path}: ok")
+
+
+def manifest(
+    platform: Annotated[str, typer.Argument(metavar="slack|teams")],
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="FILE", help="Where to write it; - is stdout."),
+    ] = None,
+) -> None:
+    """Write the Slack app manifest or the Teams app package for this server."""
+    from sayso.bot.platforms import PLATFORMS
+
+    if platform not in PLATFORMS:
+        raise typer.BadParameter(unknown("platform", platform, PLATFORMS))
+    with console.reporting():
+        env = environment()
+        content = PLATFORMS[platform].manifest(env, ServerSettings.read(env).public_url)
+        path = output or Path(PLATFORMS[platform].manifest_name)
+        if path == Path("-"):
+            sys.stdout.buffer.write(content)
+            return
+        try:
+            path.write_bytes(content)
+        except OSError as error:
+            raise _unwritable(path, error) from None
+        console.result(str(path))
+
+
+def _write_new(path: Path, content: bytes, mode: int = 0o666) -> bool:
+    if os.path.lexists(path):
+        console.result(f"Kept  {path}")
+        return False
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch(mode, exist_ok=False)
+        path.write_bytes(content)
+    except OSError as error:
+        raise _unwritable(path, error) from None
+    console.result(f"Wrote {path}")
+    return True
+
+
+def _unwritable(path: Path, error: OSError) -> Invalid:
+    return Invalid(f"{path}: cannot be written: {error.strerror}")

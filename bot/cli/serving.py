@@ -1,0 +1,45 @@
+"""`serve` and `demo`."""
+
+import logging
+import signal
+from typing import Annotated
+
+import typer
+
+from sayso.bot.cli import console
+from sayso.bot.cli.interrupts import STOP_SIGNALS
+from sayso.bot.settings import DEFAULT_HOST, DEFAULT_PORT, environment
+
+log = logging.getLogger("sayso")
+
+_PORT = typer.Option(min=0, max=65535, metavar="PORT", help="0 takes any free port.")
+
+
+def serve(
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = DEFAULT_HOST,
+    port: Annotated[int, _PORT] = DEFAULT_PORT,
+) -> None:
+    """Migrate the database, then serve the pages, the API and the chat callbacks."""
+    from sayso.bot.app import Sayso
+    from sayso.bot.logs import configure_logging
+    from sayso.bot.server import Server, listen, url_of
+
+    with console.reporting(), listen(host, port) as listener:
+        sayso = Sayso(environment(), url_of(listener))
+        configure_logging(sayso.secrets)
+        sayso.prepare()
+        server = Server(sayso, listener)
+        # uvicorn raises the signal again once it has stopped, which would make that a failure.
+        for number in STOP_SIGNALS:
+            signal.signal(number, server.handle_exit)
+        log.info("Listening on %s. Links start with %s", url_of(listener), sayso.public_url)
+        log.info("Chat: %s", ", ".join(sayso.chats) or "none is set up, so this is web only")
+        server.serve_forever()
+
+
+def demo(port: Annotated[int, _PORT] = 0) -> None:
+    """Try sayso with a simulated Slack and Teams. Needs no account and no file."""
+    from sayso.bot.demo import run_demo
+
+    with console.reporting():
+        run_demo(port or None)

@@ -1,0 +1,111 @@
+"""A client of the HTTP API that rides out a restart of the server."""
+
+import json
+import math
+import secrets
+import time
+from collections.abc import Callable
+from typing import Any
+
+import httpx2
+
+from sayso.bot.settings import ClientSettings
+from sayso.engine.errors import Invalid, SaysoError
+
+Resource = dict[str, Any]
+
+POLL_SECONDS = 25  # within the idle limit of common proxies
+PAUSE_SECONDS = 0.5
+BRIEF_PATIENCE = 5
+PATIENCE_ONCE_SENT = 60
+
+
+class NoAnswer(SaysoError):
+    """Nothing came back from sayso itself, so the same request may work later."""
+
+
+class NotSent(NoAnswer):
+    """The request certainly did not arrive."""
+
+
+class Refused(SaysoError):
+    def __init__(self, body: Resource) -> None:
+        super().__init__(body["detail"], code=body["code"])
+        self.body = body
+
+
+class Client:
+    def __init__(self, settings: ClientSettings, notify: Callable[[str], None]) -> None:
+        """`notify` is told when the server goes away."""
+        token = settings.token.get_secret_value() if settings.token else ""
+        if not token:
+            raise Invalid("SAYSO_TOKEN is not set. Make one with: sayso token create --agent NAME")
+        if not (token.isascii() and token.isprintable()):
+            raise Invalid("SAYSO_TOKEN: must be one line of ASCII text")
+        self._url = settings.server_url
+        self._notify = notify
+        self._http = httpx2.Client(
+            base_url=f"{self._url}/api/v1",
+            headers={"Authorization": f"Bearer {token}", "Content-Type": "application/json"},
+            timeout=httpx2.Timeout(POLL_SECONDS + 15, connect=BRIEF_PATIENCE),
+        )
+
+    def create(self, path: str, body: Resource) -> Resource:
+        """Creates one thing, however many attempts that takes."""
+        headers = {"Idempotency-Key": secrets.token_hex(16)}
+        began, patience = time.monotonic(), BRIEF_PATIENCE
+        while True:
+            try:
+                return self._send("POST", path, content=json.dumps(body), headers=headers)
+            except NoAnswer as fault:
+                if not isinstance(fault, NotSent):
+                    patience = PATIENCE_ONCE_SENT
+                if time.monotonic() > began + patience:
+                    raise
+            time.sleep(PAUSE_SECONDS)
+
+    def cancel(self, path: str) -> Resource:
+        return self._insist("POST", f"{path}/cancel", time.monotonic() + BRIEF_PATIENCE)
+
+    def wait(
+        self, path: str, ended: Callable[[Resource], bool], patience: float = math.inf
+    ) -> Resource:
+        """Once `patience` seconds have passed, a server that is away is an error."""
+        deadline = time.monotonic() + patience
+        while not ended(found := self._insist("GET", f"{path}?wait={POLL_SECONDS}", deadline)):
+            # A server that is shutting down ends each wait at once.
+            time.sleep(PAUSE_SECONDS)
+        return found
+
+    def _insist(self, method: str, path: str, deadline: float) -> Resource:
+        told = False
+        while True:
+            try:
+                return self._send(method, path)
+            except NoAnswer as fault:
+                if time.monotonic() > deadline:
+                    raise
+                if not told:
+                    self._notify(f"{fault} Still trying.")
+                    told = True
+            time.sleep(PAUSE_SECONDS)
+
+    def _send(self, method: str, path: str, **options: Any) -> Resource:
+        try:
+            response = self._http.request(method, path, **options)
+        except (httpx2.ConnectError, httpx2.ConnectTimeout) as error:
+            raise NotSent(f"Cannot reach sayso at {self._url}: {error}.") from None
+        except httpx2.RequestError as error:
+            raise NoAnswer(f"No reply from {self._url} ({type(error).__name__}).") from None
+        try:
+            body = response.json()
+        except ValueError:
+            body = None
+        keys = body.keys() if isinstance(body, dict) else set()
+        if response.is_success and {"id", "status"} <= keys:
+            return dict(body)
+        if {"detail", "code"} <= keys:
+            raise NoAnswer(body["detail"]) if response.is_server_error else Refused(body)
+        # A proxy speaks for a server that is down, and not always with a 5xx.
+        kind = NoAnswer if response.is_server_error else NotSent
+        raise kind(f"{self._url} answered {response.status_code}, but not as sayso does.")

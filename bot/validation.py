@@ -1,0 +1,51 @@
+"""Checks any mix of config and workflow files, as the server would at start-up."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from sayso.bot.installation import read_config
+from sayso.bot.settings import ServerSettings
+from sayso.engine.errors import Invalid
+from sayso.engine.workflow_files import load_workflows, workflow_paths
+from sayso.engine.yamlfile import YamlFile
+
+_WORKFLOW_KEYS = {"name", "start", "nodes"}
+
+
+def validate_files(paths: Sequence[Path], settings: ServerSettings) -> list[Path]:
+    """Returns the files that were checked. A config with no workflow named brings its own."""
+    given = [each for path in dict.fromkeys(paths) for each in _expanded(path)]
+    workflows = [path for path in given if _is_workflow(path)]
+    configs = [path for path in given if path not in workflows]
+    checked: list[Path] = []
+    for config in configs or [_config_for(workflows, settings)]:
+        installation = ServerSettings(config=config)
+        its_workflows = workflows or workflow_paths(installation.workflows)
+        load_workflows(its_workflows, read_config(installation))
+        checked += [config, *its_workflows]
+    return checked
+
+
+def _expanded(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    if found := workflow_paths(path):
+        return found
+    raise Invalid(f"{path}: this folder has no .yaml file")
+
+
+def _is_workflow(path: Path) -> bool:
+    if path.absolute().parent.name == "workflows":
+        return True
+    data = YamlFile.read(path).data
+    return path.stem != "sayso" and isinstance(data, dict) and bool(_WORKFLOW_KEYS & data.keys())
+
+
+def _config_for(workflows: Sequence[Path], settings: ServerSettings) -> Path:
+    """SAYSO_CONFIG if it is set, else the config whose folder holds the workflows."""
+    if "config" not in settings.model_fields_set:
+        for path in workflows:
+            beside = path.resolve().parent.with_name("sayso.yaml")
+            if path.resolve().parent.name == "workflows" and beside.exists():
+                return beside
+    return settings.config

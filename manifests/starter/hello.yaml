@@ -1,0 +1,15 @@
+# sayso run hello --input what="my first change" --wait
+
+name: hello
+start: review
+nodes:
+  review:
+    type: human
+    title: "Go ahead with {{ input.what | default('the example') }}?"
+    approvers: [reviewers]
+    timeout: 24h
+    next: done
+
+  done:
+    type: end
+    output: "approved by {{ nodes.review.by }}"
