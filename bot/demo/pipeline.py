@@ -23,9 +23,9 @@ _QUESTIONS = (
     },
     {
         "title": "Refund order 1042?",
-        "body": "The customer was charged twice.",
+        "body": "The customer was charged twice. This one is asked on the page only.",
         "facts": {"Amount": "$1,240.00"},
-        "channels": ["ops"],
+        "channels": [],
         "timeout": "3d",
     },
 )

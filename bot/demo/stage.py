@@ -8,6 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from sayso.bot.app import Sayso
+from sayso.bot.demo.cast import CY
 from sayso.bot.demo.folder import write_installation
 from sayso.bot.demo.pipeline import AGENT, Pipeline
 from sayso.bot.demo.routes import PATH, DemoPage
@@ -56,14 +57,12 @@ def open_stage(port: int = 0) -> Iterator[Stage]:
         sayso.prepare()
         context = sayso.engine.context
         pipeline = stack.enter_context(closing(Pipeline(url, _agent_token(context))))
-        page = DemoPage(
-            sayso.engine,
-            SlackPane(slack, _channels(context, "slack")),
-            TeamsPane(teams, _channels(context, "teams")),
-            receiver,
-            pipeline,
-        )
+        slack_pane = SlackPane(slack, _channels(context, "slack"))
+        teams_pane = TeamsPane(teams, _channels(context, "teams"))
+        page = DemoPage(sayso.engine, slack_pane, teams_pane, receiver, pipeline)
         stack.enter_context(Server(sayso, listener, page.routes()).in_background())
+
+        teams_pane.say(CY, "ops", "Staging is green, so the api can go out.")
         pipeline.ask_samples()
         yield Stage(url + PATH, slack, teams, receiver)
 

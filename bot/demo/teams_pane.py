@@ -39,6 +39,9 @@ class TeamsPane:
     def private_chat(self, viewer: Persona) -> list[str]:
         return self._teams.private_messages(self._users[viewer])
 
+    def say(self, persona: Persona, channel: str, text: str) -> None:
+        self._teams.say(self._users[persona], self._channels[channel], text)
+
     def click(self, persona: Persona, message_id: str, label: str) -> None:
         message = self._clickable.get(message_id)
         if message is None or label not in message.buttons:
