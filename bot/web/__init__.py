@@ -1,9 +1,5 @@
-"""The approvals pages."""
+"""The approvals pages. They translate between a browser and the engine, and hold no rule."""
 
-from starlette.applications import Starlette
+from sayso.bot.web.app import build_pages
 
-from sayso.engine.services.engine import Engine
-
-
-def build_pages(engine: Engine) -> Starlette:
-    return Starlette()
+__all__ = ["build_pages"]

@@ -1,0 +1,90 @@
+"""Turns every failure into a page that says what happened and what to do."""
+
+import logging
+
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+from starlette.responses import Response
+
+from sayso.bot.api.app import TooLarge
+from sayso.bot.web.session import remember_wanted
+from sayso.bot.web.site import Site
+from sayso.bot.web.visit import typed_comment, viewer
+from sayso.engine import errors
+from sayso.engine.store.database import DatabaseFault
+
+log = logging.getLogger(__name__)
+
+_STATUSES = {
+    errors.Forbidden: 403,
+    errors.NotFound: 404,
+    errors.Conflict: 409,
+    TooLarge: 413,
+    errors.Invalid: 422,
+    errors.Unavailable: 503,
+}
+_HEADINGS = {
+    403: "That is not allowed",
+    404: "Not found",
+    405: "This address cannot be used that way",
+    413: "That is too large",
+    422: "sayso did not understand that",
+    503: "sayso is not available just now",
+}
+
+
+def status_of(error: Exception) -> int:
+    return next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 500)
+
+
+def signed_out(site: Site, request: Request, _: Exception) -> Response:
+    response = site.render("signed_out.html", 401, comment=typed_comment(request))
+    # A forgotten tab that keeps refreshing itself is not what the person wants to see next.
+    if "hx-request" not in request.headers:
+        remember_wanted(response, _page_behind(request), site.public_url)
+    return response
+
+
+def refused(site: Site, request: Request, error: Exception) -> Response:
+    if isinstance(error, DatabaseFault):
+        log.error("A page could not use the database: %s", error.cause)
+    return _page(site, request, status_of(error), str(error))
+
+
+def no_route(site: Site, request: Request, error: Exception) -> Response:
+    assert isinstance(error, HTTPException)
+    if error.status_code == 405:
+        message = "Nothing was changed. Open the page, and use its buttons."
+    else:
+        message = "There is no page at this address. Check that the link is complete."
+    response = _page(site, request, error.status_code, message)
+    response.headers.update(error.headers or {})
+    return response
+
+
+def unexpected(site: Site, request: Request, _: Exception) -> Response:
+    return _page(site, request, 500, "Try again. If it goes on, the server's log has the cause.")
+
+
+def _page(site: Site, request: Request, status: int, message: str) -> Response:
+    return site.render(
+        "error.html",
+        status,
+        **viewer(request),
+        status=status,
+        heading=_HEADINGS.get(status, "Something went wrong"),
+        message=message,
+        comment=typed_comment(request),
+        back=_page_behind(request)
+        if request.method == "POST" and "id" in request.path_params
+        else None,
+    )
+
+
+def _page_behind(request: Request) -> str:
+    """The page that was asked for, or whose form was posted."""
+    path: str = request.scope["path"].removeprefix(request.scope.get("root_path", ""))
+    if request.method == "POST":
+        return "/".join(path.split("/")[: 3 if "id" in request.path_params else 2])
+    query = request.scope["query_string"].decode("latin-1")
+    return f"{path}?{query}" if query else path

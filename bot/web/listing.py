@@ -1,0 +1,26 @@
+"""The list of tasks, waiting or ended."""
+
+from starlette.responses import Response
+
+from sayso.bot.web.filters import ENDINGS, Filters
+from sayso.bot.web.visit import Visit
+from sayso.engine.errors import Invalid, InvalidFields
+from sayso.engine.store.listing import MAX_COUNT
+
+
+async def show(visit: Visit) -> Response:
+    tasks, filters = visit.engine.tasks, Filters.read(visit.request.query_params)
+    try:
+        page = await tasks.page(visit.actor, filters.query())
+    except InvalidFields:
+        raise Invalid("The address names no page of the list. It may have been cut off.") from None
+    count = await tasks.count(visit.actor, filters.query())
+    workflows = {*await tasks.workflow_names(), filters.workflow} - {""}
+    return visit.render(
+        "list.html",
+        filters=filters,
+        page=page,
+        count=f"{count:,}+" if count == MAX_COUNT else str(count),
+        workflows=sorted(workflows),
+        endings=ENDINGS,
+    )

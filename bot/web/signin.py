@@ -1,0 +1,45 @@
+"""Signing in with a one-time link."""
+
+from starlette.requests import Request
+from starlette.responses import Response
+
+from sayso.bot.web import session
+from sayso.bot.web.forms import read_form
+from sayso.bot.web.site import Site
+from sayso.bot.web.wording import browser_name
+from sayso.engine.store.credentials import LIFETIMES, Kind
+
+
+async def explain(site: Site, request: Request) -> Response:
+    if await site.engine.access.check(Kind.SESSION, session.session_secret(request)):
+        return site.redirect(session.HOME)
+    return site.render("signed_out.html", comment="")
+
+
+async def offer(site: Site, request: Request) -> Response:
+    """Uses nothing up: chat apps and mail scanners open every link that they see."""
+    secret = request.path_params["secret"]
+    link = await site.engine.access.check(Kind.LINK, secret)
+    if link is None:
+        return _spent(site)
+    return site.render("sign_in.html", person=link.actor, secret=secret)
+
+
+async def sign_in(site: Site, request: Request) -> Response:
+    await read_form(request, site.public_url)
+    access, label = site.engine.access, browser_name(request.headers.get("user-agent", ""))
+    earlier = await access.check(Kind.SESSION, session.session_secret(request))
+    secret = await access.sign_in(request.path_params["secret"], label)
+    if secret is None:
+        return _spent(site)
+    if earlier:
+        # Its cookie is about to be overwritten, and it would stay valid with nobody to end it.
+        await access.end_session(earlier.actor, earlier.id)
+    response = site.redirect(session.wanted_page(request))
+    session.set_session_cookie(response, secret, site.public_url)
+    session.clear_cookie(response, session.WANTED_COOKIE, site.public_url)
+    return response
+
+
+def _spent(site: Site) -> Response:
+    return site.render("spent_link.html", 410, lifetime=LIFETIMES[Kind.LINK])

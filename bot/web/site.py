@@ -1,0 +1,73 @@
+"""Makes every page and redirect, so that each has the same frame and the same headers."""
+
+import jinja2
+from starlette.responses import HTMLResponse, RedirectResponse, Response
+
+from sayso.bot.web import history, wording
+from sayso.bot.web.assets import Assets
+from sayso.bot.web.forms import CSRF_FIELD
+from sayso.bot.web.session import base_path
+from sayso.engine import view
+from sayso.engine.services.engine import Engine
+
+_POLICY = (
+    "default-src 'none'",
+    "script-src 'self'",
+    "style-src 'self'",
+    # Pico draws its arrows and ticks with data: images.
+    "img-src 'self' data:",
+    "connect-src 'self'",
+    "form-action 'self'",
+    "base-uri 'none'",
+    "frame-ancestors 'self'",
+)
+_HEADERS = {
+    "Content-Security-Policy": "; ".join(_POLICY),
+    "Cache-Control": "no-store",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    # A task's address can be the right to answer it. With no-referrer, forms would lose Origin.
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+    "X-Frame-Options": "SAMEORIGIN",
+    "X-Robots-Tag": "noindex, nofollow",
+}
+
+
+class Site:
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
+        self.public_url = engine.context.public_url
+        self.assets = Assets()
+        self._base = base_path(self.public_url)
+        self._templates = jinja2.Environment(
+            loader=jinja2.PackageLoader("sayso.bot.web"),
+            autoescape=True,
+            undefined=jinja2.StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+        )
+        self._templates.globals.update(
+            base=self._base,
+            asset=lambda name: self._base + self.assets.path(name),
+            csrf_field=CSRF_FIELD,
+        )
+        self._templates.filters.update(
+            call_standing=wording.call_standing,
+            delivery_standing=wording.delivery_standing,
+            ending=view.ending,
+            host=wording.host,
+            moment=view.moment,
+            pretty=wording.pretty,
+            sentence=history.sentence,
+            span=wording.span,
+            standing=wording.standing,
+        )
+
+    def render(self, template: str, status: int = 200, /, **values: object) -> Response:
+        frame = {"actor": None, "now": self.engine.context.clock()}
+        page = self._templates.get_template(template).render(frame | values)
+        return HTMLResponse(page, status, _HEADERS)
+
+    def redirect(self, path: str) -> Response:
+        """By path alone, so that neither the Host header nor a proxy can send it astray."""
+        return RedirectResponse(self._base + path, 303, _HEADERS)

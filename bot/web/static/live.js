@@ -1,0 +1,34 @@
+// Keeps a page that refreshes itself from getting in the reader's way. The pages work without it.
+"use strict";
+
+// As the server last sent it. The live markup differs once, say, a <details> has been opened.
+const sent = new Map();
+for (const region of document.querySelectorAll("[data-live]")) {
+  sent.set(region.id, region.innerHTML);
+}
+
+function warn(text) {
+  const note = document.getElementById("stale");
+  if (note.textContent !== text) note.textContent = text;
+}
+
+document.addEventListener("htmx:beforeRequest", (event) => {
+  if (document.hidden) event.preventDefault();
+});
+
+document.addEventListener("htmx:oobBeforeSwap", ({ detail }) => {
+  const { target, fragment } = detail;
+  // Left alone, a region keeps its selected text, and a screen reader does not repeat it.
+  detail.shouldSwap = sent.get(target.id) !== fragment.innerHTML;
+  if (detail.shouldSwap) sent.set(target.id, fragment.innerHTML);
+});
+
+document.addEventListener("htmx:afterRequest", ({ detail }) => {
+  if (detail.xhr.status === 200) {
+    warn("");
+  } else if (detail.xhr.status === 401) {
+    warn("You are signed out, so this page may be out of date. Reload it to sign in.");
+  } else {
+    warn("This page could not be refreshed, and may be out of date. Still trying.");
+  }
+});

@@ -1,0 +1,72 @@
+"""The gate in front of every page that needs a session."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+
+from starlette.requests import Request
+from starlette.responses import Response
+
+from sayso.bot.web.forms import read_form, require_csrf_token
+from sayso.bot.web.session import csrf_token, session_secret
+from sayso.bot.web.site import Site
+from sayso.engine.errors import SaysoError
+from sayso.engine.services.engine import Engine
+from sayso.engine.store.credentials import Credential, Kind
+
+VIA = "web"
+
+
+class SignedOut(SaysoError):
+    code = "signed_out"
+
+
+@dataclass(frozen=True)
+class Visit:
+    """One request by a signed-in person. A form in it has passed the CSRF checks."""
+
+    site: Site
+    request: Request
+    session: Credential
+    form: Mapping[str, str]
+
+    @property
+    def engine(self) -> Engine:
+        return self.site.engine
+
+    @property
+    def actor(self) -> str:
+        return self.session.actor
+
+    @property
+    def path(self) -> Mapping[str, str]:
+        return self.request.path_params
+
+    def render(self, template: str, status: int = 200, /, **values: object) -> Response:
+        return self.site.render(template, status, **viewer(self.request), **values)
+
+
+Handler = Callable[[Visit], Awaitable[Response]]
+
+
+async def admit(site: Site, handler: Handler, request: Request) -> Response:
+    posted = request.method == "POST"
+    form = await read_form(request, site.public_url) if posted else {}
+    # Noted before anything else can fail, so that an error page can hand it back.
+    request.state.comment = form.get("comment", "")
+    secret = session_secret(request)
+    session = await site.engine.access.check(Kind.SESSION, secret) if secret else None
+    if session is None:
+        raise SignedOut("Sign in to see this page.")
+    request.state.viewer = {"actor": session.actor, "csrf_token": csrf_token(secret)}
+    if posted:
+        require_csrf_token(form, secret)
+    return await handler(Visit(site, request, session, form))
+
+
+def viewer(request: Request) -> Mapping[str, str]:
+    """What the frame of a page shows of whoever is signed in. Empty if that is not known."""
+    return getattr(request.state, "viewer", {})
+
+
+def typed_comment(request: Request) -> str:
+    return getattr(request.state, "comment", "")

@@ -1,0 +1,85 @@
+"""Short words for times and states, where only the pages need them."""
+
+import json
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Literal
+from urllib.parse import urlsplit
+
+from pydantic import JsonValue
+
+from sayso.engine.effects import Delivery, OutgoingCall
+from sayso.engine.status import CallState, DeliveryState
+
+Tone = Literal["good", "bad", "open", "warn", "quiet"]
+
+_TONES: dict[str, Tone] = {
+    **dict.fromkeys(("pending", "waiting", "running"), "open"),
+    **dict.fromkeys(("approved", "answered", "succeeded", "ok"), "good"),
+    **dict.fromkeys(("rejected", "failed", "error"), "bad"),
+    "expired": "warn",
+}
+_LABELS = {"pending": "Waiting", "ok": "Done", "then": "True", "else": "False"}
+
+# In order, since each of these also claims to be some that follow it.
+_BROWSERS = {"Edg": "Edge", "Firefox": "Firefox", "Chrome": "Chrome", "Safari": "Safari"}
+_SYSTEMS = ("Android", "iPhone", "iPad", "Windows", "Mac", "Linux")
+
+
+@dataclass(frozen=True)
+class Standing:
+    """A badge: its words, its colour, and perhaps a line of explanation."""
+
+    label: str
+    tone: Tone
+    note: str = ""
+
+
+def standing(status: str) -> Standing:
+    """Of a task, a run or a step."""
+    return Standing(_LABELS.get(status, status.capitalize()), _TONES.get(status, "quiet"))
+
+
+def delivery_standing(delivery: Delivery) -> Standing:
+    if delivery.state is DeliveryState.FAILED:
+        return Standing("Failed", "bad")
+    if delivery.error:
+        return Standing("Retrying", "warn", "sayso keeps trying by itself.")
+    if delivery.state is DeliveryState.QUEUED:
+        return Standing("Queued", "open")
+    if delivery.state is DeliveryState.POSTED:
+        behind = delivery.shown < delivery.wanted
+        return Standing("Updating", "open") if behind else Standing("Posted", "good")
+    note = "The message shows the end." if delivery.message else "No message was needed."
+    return Standing("Closed", "quiet", note)
+
+
+def call_standing(call: OutgoingCall) -> Standing:
+    if call.state is not CallState.QUEUED:
+        return standing(call.state)
+    if call.error:
+        return Standing("Retrying", "warn", "sayso keeps trying by itself.")
+    return Standing("Queued", "open")
+
+
+def span(length: timedelta) -> str:
+    """Never in seconds, so that a page which refreshes itself seldom has to change."""
+    hours, minutes = divmod(max(int(length.total_seconds()), 0) // 60, 60)
+    days, hours = divmod(hours, 24)
+    parts = ((days, "d"), (hours, "h")) if days else ((hours, "h"), (minutes, "min"))
+    return " ".join(f"{count} {unit}" for count, unit in parts if count) or "under 1 min"
+
+
+def host(url: str) -> str:
+    """Shown beside a link's label, which whoever asked could have made misleading."""
+    return urlsplit(url).hostname or ""
+
+
+def pretty(value: JsonValue) -> str:
+    return value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False)
+
+
+def browser_name(user_agent: str) -> str:
+    browser = next((name for mark, name in _BROWSERS.items() if mark in user_agent), None)
+    system = next((name for name in _SYSTEMS if name in user_agent), None)
+    return f"{browser} on {system}" if browser and system else browser or user_agent[:60]

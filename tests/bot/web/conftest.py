@@ -1,0 +1,19 @@
+import pytest
+
+from tests.bot.web.visitor import Visitor
+
+
+@pytest.fixture
+def visitor(installation):
+    """Makes a visitor who is signed in as a person, or signed out if none is given."""
+    made = []
+
+    def make(person=None):
+        made.append(Visitor(installation.url))
+        if person:
+            assert made[-1].sign_in(installation.login_link(person)).status == 200
+        return made[-1]
+
+    yield make
+    for each in made:
+        each.http.close()

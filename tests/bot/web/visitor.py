@@ -1,0 +1,114 @@
+"""A person at a browser with no JavaScript: it reads pages, and sends their forms back."""
+
+from dataclasses import dataclass, field
+from html.parser import HTMLParser
+
+import httpx2
+
+_VOID = {"input", "meta", "link", "img"}
+
+
+@dataclass
+class Element:
+    tag: str
+    attrs: dict
+    children: list = field(default_factory=list)
+
+    @property
+    def raw(self):
+        return "".join(c if isinstance(c, str) else c.raw for c in self.children)
+
+    @property
+    def text(self):
+        return " ".join(self.raw.split())
+
+    def all(self, tag=None, **attrs):
+        found = []
+        for child in self.children:
+            if isinstance(child, Element):
+                if tag in (None, child.tag) and attrs.items() <= child.attrs.items():
+                    found.append(child)
+                found += child.all(tag, **attrs)
+        return found
+
+    def one(self, tag=None, **attrs):
+        (found,) = self.all(tag, **attrs)
+        return found
+
+
+class Page(HTMLParser):
+    def __init__(self, response):
+        super().__init__()
+        self.response, self.status = response, response.status_code
+        self._open = [Element("", {})]
+        self.feed(response.text)
+        (root,) = self._open
+        self.all, self.one, self.text = root.all, root.one, root.text
+
+    def handle_starttag(self, tag, attrs):
+        element = Element(tag, dict(attrs))
+        self._open[-1].children.append(element)
+        if tag not in _VOID:
+            self._open.append(element)
+
+    def handle_endtag(self, tag):
+        assert self._open.pop().tag == tag
+
+    def handle_data(self, data):
+        self._open[-1].children.append(data)
+
+    @property
+    def alert(self):
+        return self.one(role="alert").text
+
+    @property
+    def buttons(self):
+        return [button.text for button in self.all("button") if "disabled" not in button.attrs]
+
+    @property
+    def comment(self):
+        # A browser drops the line break that follows the tag.
+        return self.one("textarea").raw.removeprefix("\n")
+
+    @property
+    def titles(self):
+        return [cell.one("a").raw for cell in self.all("td", **{"class": "request"})]
+
+    def link(self, text):
+        return next(a.attrs["href"] for a in self.all("a") if a.text == text)
+
+    def form(self, label):
+        """The address and the fields that pressing a button would send."""
+        form, button = next(
+            (form, button)
+            for form in self.all("form")
+            for button in form.all("button")
+            if button.text == label
+        )
+        sent = [*form.all("input", type="hidden"), button]
+        fields = {each.attrs["name"]: each.attrs["value"] for each in sent if "name" in each.attrs}
+        return form.attrs["action"], fields
+
+
+class Visitor:
+    def __init__(self, url):
+        self.http = httpx2.Client(
+            base_url=url,
+            follow_redirects=True,
+            # A kept connection would be stale after a restart.
+            limits=httpx2.Limits(max_keepalive_connections=0),
+            timeout=30,
+        )
+
+    def open(self, path, **query):
+        return Page(self.http.get(path, params=query or None))
+
+    def post(self, path, fields, headers=None):
+        return Page(self.http.post(path, data=fields, headers=headers))
+
+    def press(self, page, label, **typed):
+        action, fields = page.form(label)
+        return self.post(action, fields | typed)
+
+    def sign_in(self, link):
+        return self.press(self.open(link), "Sign in")
