@@ -23,6 +23,8 @@ from sayso.engine.services.desk import ChatDesk
 
 log = logging.getLogger(__name__)
 
+TIMESTAMP_DIGITS = 20
+
 
 class SlackAdapter(Messages):
     """Adds the way in to `Messages`, which is the way out."""
@@ -51,6 +53,9 @@ class SlackAdapter(Messages):
         if self._settings.signing_secret is None:
             detail = "Set SAYSO_SLACK_SIGNING_SECRET to receive Slack's callbacks over HTTP."
             return _error(401, "unverified", detail)
+        # The SDK's arithmetic overflows on an endless number.
+        if len(request.headers.get("X-Slack-Request-Timestamp", "")) > TIMESTAMP_DIGITS:
+            return _unverified()
         body = await request.body()
         try:
             callback = to_async_bolt_request(request, body)
@@ -58,13 +63,7 @@ class SlackAdapter(Messages):
             # Bolt reads into the body before it checks the signature, and assumes its shape.
             return _error(400, "malformed", "The body is not a callback from Slack.")
         response = await self._app.async_dispatch(callback)
-        if response.status == 401:
-            log.warning(
-                "Refused a callback with a wrong or old signature. If Slack sent it, check "
-                "SAYSO_SLACK_SIGNING_SECRET and this server's clock."
-            )
-            return _error(401, "unverified", "The signature is wrong, or over five minutes old.")
-        return to_starlette_response(response)
+        return _unverified() if response.status == 401 else to_starlette_response(response)
 
     async def _check_token(self) -> None:
         """Report a wrong token at start-up, and spare the first click this look-up."""
@@ -74,6 +73,14 @@ class SlackAdapter(Messages):
             log.warning("Slack is not usable yet. %s", error)
         else:
             log.info("Using Slack workspace %s.", installation.team_id)
+
+
+def _unverified() -> Response:
+    log.warning(
+        "Refused a callback with a wrong or old signature. If Slack sent it, check "
+        "SAYSO_SLACK_SIGNING_SECRET and this server's clock."
+    )
+    return _error(401, "unverified", "The signature is wrong, or over five minutes old.")
 
 
 def _error(status: int, code: str, detail: str) -> Response:

@@ -12,12 +12,13 @@ from slack_sdk.web.async_client import AsyncWebClient
 
 from sayso.adapters.slack.card import ACTIONS
 from sayso.adapters.slack.clicks import Clicks
+from sayso.adapters.slack.gate import Gate, ignored, malformed
 from sayso.adapters.slack.hints import JOINED, MENTIONED, Hints
 from sayso.adapters.slack.payloads import Click, EventCallback
 from sayso.adapters.slack.sdk import sdk_logger
 from sayso.adapters.slack.settings import SlackSettings
 from sayso.adapters.slack.text import Json
-from sayso.engine.errors import InvalidFields, SaysoError
+from sayso.engine.errors import SaysoError
 
 log = logging.getLogger(__name__)
 
@@ -31,6 +32,7 @@ def build_app(
         logger=sdk_logger("bolt"),
         client=client,
         signing_secret=secret.get_secret_value() if secret else "",
+        before_authorize=Gate(),
         authorize=_authorize,
         # Otherwise Bolt acknowledges first, and a crash would lose what was acknowledged.
         process_before_response=True,
@@ -61,11 +63,9 @@ async def _authorize() -> AuthorizeResult:
 async def _on_error(error: Exception) -> BoltResponse:
     match error:
         case BoltUnhandledRequestError():
-            # Slack disables the subscriptions of an app that keeps failing.
-            return BoltResponse(status=200, body="")
+            return ignored()
         case ValidationError():
-            detail = f"The callback is malformed: {InvalidFields.from_pydantic(error)}"
-            return BoltResponse(status=400, body={"detail": detail, "code": "malformed"})
+            return malformed(error)
         case SaysoError():
             log.warning("Slack will have to send an event again. %s", error)
             return BoltResponse(status=503, body="")

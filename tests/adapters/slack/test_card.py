@@ -13,12 +13,7 @@ from sayso.bot.sandbox.slack.blockkit import check_blocks
 from sayso.bot.sandbox.slack.webapi import MAX_UPDATED_TEXT
 from sayso.engine.status import TaskStatus
 from sayso.engine.view import OPEN_PAGE, SHORTENED
-from tests.adapters.slack.views import DELIVERY, PENDING, ended
-
-MARKUP = (
-    "`x` <!channel> <at>Ana</at> [Approve](https://example.com) <script> {{ 7*7 }} "
-    "*b* _i_ @here <@U1> <https://example.com|ok> :tada: &lt; & >"
-)
+from tests.adapters.slack.views import DELIVERY, MARKUP, PENDING, ended
 
 
 def shown(task, **options):

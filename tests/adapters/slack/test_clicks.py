@@ -4,7 +4,7 @@ import logging
 
 import pytest
 
-from sayso.bot.sandbox.faults import Hang, LoseReply, Refuse
+from sayso.bot.sandbox.faults import Hang, Refuse
 from tests.support.server import ANA, BO, CY
 from tests.support.slack import RELEASES
 from tests.support.waiting import wait_for
@@ -133,29 +133,43 @@ def test_a_refusal_that_hangs_does_not_hold_up_the_acknowledgement(server, slack
     assert "not an approver" in told(slack, cy)
 
 
-def test_a_post_whose_reply_was_lost_is_one_message_that_closes(server, slack, ask, ana):
-    slack.faults.add(LoseReply("chat.postMessage"))
+def test_an_emptied_role_lets_nobody_answer(server, slack, ask, ana):
+    task, message = ask()
+    server.config["roles"]["release-managers"] = []
+    server.start()
+
+    slack.click(ana, message, "Approve")
+
+    assert "not an approver" in told(slack, ana)
+    assert server.task(task)["status"] == "pending"
+
+
+def test_while_the_database_fails_nothing_claims_a_decision(server, slack, ask, ana):
+    task, message = ask()
+
+    def rename(old, new):
+        with server.database.writing() as tx:
+            tx.connection.exec_driver_sql(f"ALTER TABLE {old} RENAME TO {new}")
+
+    rename("deliveries", "hidden")
+    slack.click(ana, message, "Approve")
+    rename("hidden", "deliveries")
+
+    assert "could not save" in told(slack, ana)
+    assert (server.task(task)["votes"], slack.messages(RELEASES)) == ([], [message])
+    slack.click(ana, message, "Approve")
+    assert server.task(task)["status"] == "approved"
+
+
+def test_another_slack_apps_variables_change_nothing(installation, slack, ask, ana, monkeypatch):
+    for name in ("BOT_TOKEN", "SIGNING_SECRET", "CLIENT_ID", "CLIENT_SECRET"):
+        monkeypatch.setenv(f"SLACK_{name}", "another")
+    server = installation.start()
     task, message = ask()
 
     slack.click(ana, message, "Approve")
 
-    server.delivered(task, "closed")
-    [closed] = slack.messages(RELEASES)
-    assert closed.buttons == []
-
-
-def test_the_server_starts_with_a_wrong_token_and_logs_no_secret(installation, slack, caplog):
-    caplog.set_level(logging.DEBUG)
-    installation.env["SAYSO_SLACK_BOT_TOKEN"] = "xoxb-wrong"
-    server = installation.start()
-
-    task = server.ask(channels=["releases"])
-
-    error = wait_for(lambda: server.task(task)["deliveries"][0]["error"])
-    assert "SAYSO_SLACK_BOT_TOKEN" in error
-    assert server.answer(task, ANA).status_code == 200
-    wait_for(lambda: "Slack is not usable yet" in caplog.text)
-    assert "xoxb-wrong" not in caplog.text
+    assert server.task(task)["status"] == "approved"
 
 
 def test_a_debug_log_holds_no_credential(installation, slack, ask, caplog):

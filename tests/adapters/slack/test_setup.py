@@ -4,8 +4,10 @@ import json
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
+from jsonschema import Draft7Validator
 
 from sayso.adapters.slack import PLATFORM
 from sayso.adapters.slack.hints import JOINED, MENTIONED
@@ -13,6 +15,7 @@ from sayso.bot.sandbox.slack.workspace import SCOPES
 from sayso.engine.errors import Invalid
 
 PUBLIC_URL = "https://tools.example.com/sayso"
+SCHEMA = Path(__file__).parent / "schemas/manifest-1.0.0.json"
 
 
 def env(**values):
@@ -75,6 +78,15 @@ def test_any_other_server_gets_a_manifest_for_socket_mode(public_url, values):
 
     assert settings["socket_mode_enabled"]
     assert "request_url" not in json.dumps(settings)
+
+
+@pytest.mark.parametrize("public_url", [None, PUBLIC_URL])
+def test_the_manifest_follows_the_published_schema(public_url):
+    schema = Draft7Validator(json.loads(SCHEMA.read_bytes()))
+    app = manifest(public_url)
+
+    assert [error.message for error in schema.iter_errors(app)] == []
+    assert not schema.is_valid(app | {"settings": {"socket_mode_enabled": "yes"}})
 
 
 def test_the_manifest_asks_for_exactly_what_the_tests_run_with():

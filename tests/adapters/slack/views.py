@@ -7,6 +7,10 @@ from sayso.engine.status import TaskStatus
 from sayso.engine.view import Ending, TaskView
 
 DELIVERY = "delivery-1"
+MARKUP = (
+    "`x` <!channel> <at>Ana</at> [Approve](https://example.com) <script> {{ 7*7 }} "
+    "*b* _i_ @here <@U1> <https://example.com|ok> :tada: &lt; & >"
+)
 PENDING = TaskView(
     id="task-1",
     url="https://sayso.example.com/approvals/task-1",
