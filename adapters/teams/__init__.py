@@ -24,7 +24,10 @@ PLATFORM = Platform(
     callback_path="/teams/messages",
     address=AddressFormat(
         pattern=r"^19:[^\s@;/%]+@thread\.[a-z0-9]+$",
-        hint='a channel ID such as "19:abc123@thread.tacv2"; mention the bot there to be told it',
+        hint=(
+            'should be the Teams channel\'s ID, such as "19:abc123@thread.tacv2"; '
+            "mention the bot in the channel and it tells you the ID"
+        ),
     ),
     settings=TeamsSettings,
     connect=connect,

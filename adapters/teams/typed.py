@@ -1,6 +1,7 @@
 """Separates what someone typed from what they quoted. The engine says what the words mean."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 from html import unescape
 from html.parser import HTMLParser
@@ -61,7 +62,8 @@ class _Reader(HTMLParser):
         self.own: list[str] = []
         self.quoted: list[str] = []
         self.saw_quote = False
-        self._bot_names = [_tidy(name) for name in bot_names]
+        # Word by word, since Teams may split a name with spaces into several mentions.
+        self._bot_words = Counter(word for name in bot_names for word in name.split())
         self._open = [_Open("", in_pre=keep_line_ends)]
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
@@ -108,8 +110,9 @@ class _Reader(HTMLParser):
 
     def _write_mention(self, name: str) -> None:
         # One removal for each entity, so that a person who shares the bot's name stays.
-        if name in self._bot_names and not self._open[-1].in_quote:
-            self._bot_names.remove(name)
+        words = Counter(name.split())
+        if words and words <= self._bot_words and not self._open[-1].in_quote:
+            self._bot_words -= words
         else:
             self._write(f"@{name}")
 

@@ -6,6 +6,7 @@ import pytest
 
 from sayso.adapters.teams.inbox import NOT_COUNTED, NOT_HERE, NOT_READ
 from sayso.bot.sandbox.faults import LoseReply, Refuse
+from sayso.bot.sandbox.teams import error_body
 from sayso.engine.replies import HOW_TO_ANSWER
 from tests.support.server import ANA, BO, CY
 from tests.support.teams import OPS
@@ -129,6 +130,19 @@ def test_a_resent_click_is_one_vote_and_gets_the_same_answer(server, teams, ask,
     assert votes(server, task) == [(ANA, "approved", None)]
 
 
+def test_a_post_and_an_edit_that_are_throttled_each_land_once(server, teams, ask):
+    for operation in ("post", "edit"):
+        teams.faults.add(Refuse(operation, status=429, body=error_body("Throttled"), retry_after=1))
+
+    task, _ = ask()
+    server.answer(task, ANA)
+
+    server.delivered(task, "closed")
+    (closed,) = teams.messages(OPS)
+    assert (closed.edits, closed.buttons) == (1, [])
+    assert len(teams.faults.attempts("post")) == len(teams.faults.attempts("edit")) == 2
+
+
 def test_a_click_on_a_stray_card_decides_and_closes_both_cards(server, teams, ask, ana):
     teams.faults.add(LoseReply("post"))
     task, _ = ask()
@@ -154,6 +168,16 @@ def test_a_clear_reply_decides(server, teams, ask, ana):
 
         assert votes(server, task) == [(ANA, outcome, comment)], text
         assert said_by_bot(teams, card) == []
+
+
+def test_without_the_teams_consent_a_reply_must_mention_the_bot(server, teams, ask, ana):
+    teams.rsc = False
+    task, card = ask()
+
+    teams.reply(ana, card, "reject")
+    teams.reply(ana, card, "approve", mention=True)
+
+    assert votes(server, task) == [(ANA, "approved", None)]
 
 
 def test_a_doubtful_reply_is_told_what_to_type(server, teams, ask, ana):

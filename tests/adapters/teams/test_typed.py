@@ -61,6 +61,15 @@ def test_the_html_copy_is_preferred(html, words):
     assert read("approve", html=html, entities=[BOT]) == Typed(words, "")
 
 
+@pytest.mark.parametrize("entities", [["Our bot"], ["Our", "bot"]], ids=len)
+@pytest.mark.parametrize("spans", [["Our bot"], ["Our", "bot"]], ids=len)
+def test_a_name_with_a_space_is_removed_however_teams_splits_it(entities, spans):
+    mentions = [BOT | {"text": f"<at>{part}</at>"} for part in entities]
+    html = "&nbsp;".join([*map(SPAN.format, spans), "approve"])
+
+    assert read(html=html, entities=mentions).text == "approve"
+
+
 def test_a_person_who_shares_the_bots_name_stays_mentioned():
     assert read("<at>sayso</at> approve", entities=[NAMESAKE]).text == "@sayso approve"
 
