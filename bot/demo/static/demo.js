@@ -53,6 +53,10 @@ async function send(form, body) {
   warn(done ? "" : await response.text());
   const draft = form.elements.text;
   if (done && draft?.value === body.get("text")) draft.value = "";
+  // Picking the same person again is the way back in after signing out in the approvals pane.
+  if (body.get("persona") === form.querySelector("[aria-pressed=true]")?.value) {
+    document.querySelector("iframe").src = "/approvals";
+  }
   await refresh();
 }
 

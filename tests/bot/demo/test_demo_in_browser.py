@@ -78,8 +78,11 @@ def deployed(stage):
 def test_a_deploy_is_decided_by_each_route_in_turn_and_every_message_follows(visitor, stage):
     visitor.sees_waiting("1.4.2")
     assert deployed(stage) == []
+    listed = visitor.approvals.get_by_role("link", name="Deploy api 1.4.2?")
+    expect(listed).to_be_visible()
     visitor.click("# releases", "Approve", "1.4.2")
     visitor.sees_ended("1.4.2", "Approved by ana@example.com in Slack", "Succeeded")
+    expect(listed).to_have_count(0)
     shipped = [("1.4.2", "ana@example.com")]
     assert deployed(stage) == shipped
 
@@ -139,6 +142,17 @@ def test_the_approvals_pane_is_signed_in_as_the_chosen_person(visitor):
 
     expect(visitor.approvals.locator("body")).to_contain_text("dee@example.com")
     expect(deploy).to_have_count(0)
+
+
+def test_picking_oneself_again_undoes_signing_out(visitor):
+    account = visitor.approvals.get_by_role("link", name="Account: ana@example.com")
+    account.click()
+    visitor.approvals.get_by_role("button", name="Sign out").first.click()
+    expect(account).to_have_count(0)
+
+    visitor.become("Ana")
+
+    expect(account).to_be_visible()
 
 
 def test_a_half_typed_reply_survives_someone_elses_decision(visitor, stage):

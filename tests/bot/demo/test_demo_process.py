@@ -42,7 +42,8 @@ def start(tmp_path):
 def test_it_prints_one_url_when_ready_and_leaves_nothing_behind(start, tmp_path, stop):
     process = start()
     line = process.stdout.readline()
-    assert re.fullmatch(r"http://127\.0\.0\.1:\d+/demo\n", line), process.stderr.read()
+    assert line, process.stderr.read()
+    assert re.fullmatch(r"http://127\.0\.0\.1:\d+/demo\n", line)
     page = httpx2.get(line.strip(), trust_env=False).text
     assert page.count('value="Approve"') == 4
     assert len(list(tmp_path.glob("*/sayso.db"))) == 1
