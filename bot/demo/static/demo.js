@@ -38,8 +38,9 @@ async function refresh() {
   if (!focused.isConnected) message?.focus({ preventScroll: true });
 }
 
-// Scrolls only the element's own channel, and never away from a reply that is being written.
+// Scrolls only the element's own list, and never away from a reply that is being written.
 function reveal(element) {
+  if (element.matches("li:first-child")) element.parentElement.scrollTop = 0;
   const scroller = element.closest(".scroller");
   const typing = document.activeElement.value && document.activeElement.matches("input");
   if (!scroller || (typing && scroller.contains(document.activeElement))) return;
