@@ -75,16 +75,13 @@ def _page(site: Site, request: Request, status: int, message: str) -> Response:
         heading=_HEADINGS.get(status, "Something went wrong"),
         message=message,
         comment=typed_comment(request),
-        back=_page_behind(request)
-        if request.method == "POST" and "id" in request.path_params
-        else None,
+        back=_page_behind(request) if status != 404 and "id" in request.path_params else None,
     )
 
 
 def _page_behind(request: Request) -> str:
-    """The page that was asked for, or whose form was posted."""
+    """The page that was asked for, or the one that holds the form which was sent."""
     path: str = request.scope["path"].removeprefix(request.scope.get("root_path", ""))
-    if request.method == "POST":
-        return "/".join(path.split("/")[: 3 if "id" in request.path_params else 2])
+    page = "/".join(path.split("/")[: 3 if "id" in request.path_params else 2])
     query = request.scope["query_string"].decode("latin-1")
-    return f"{path}?{query}" if query else path
+    return f"{page}?{query}" if query else page

@@ -1,0 +1,98 @@
+from sayso.bot.web.filters import PAGE_SIZE
+from tests.support.databases import on_both_databases
+from tests.support.server import ANA, BO, CY, ROOT
+
+
+def test_a_waiting_task_is_listed_with_its_workflow_run_step_and_times(server, visitor):
+    run = server.start_run()
+    server.skip_ahead(minutes=90)
+
+    page = visitor(ANA).open("/")
+
+    cells = {cell.attrs.get("data-label"): cell.text for cell in page.all("td")}
+    assert cells == {
+        None: "Deploy api 1.4.2? Asked by agent:ci",
+        "Workflow": "deploy",
+        "Step": "review",
+        "Run": run["id"][:8],
+        "Waiting": "1 h 30 min",
+        "Time left": "2 h 29 min",
+    }
+    assert page.link(run["id"][:8]) == f"/runs/{run['id']}"
+
+
+def test_people_are_listed_only_the_tasks_that_concern_them(server, visitor):
+    server.ask("For managers")
+    server.ask("From Cy", by=CY, approvers=[BO])
+    server.ask("For whoever has the link", approvers=None)
+
+    assert visitor(ANA).open("/approvals").titles == ["For managers"]
+    assert visitor(CY).open("/approvals").titles == ["From Cy"]
+    assert len(visitor(ROOT).open("/approvals").titles) == 3
+
+
+@on_both_databases
+def test_the_list_can_be_searched_filtered_and_sorted(server, visitor):
+    server.ask("Refund 100% to Émile", timeout="9h")
+    server.start_run()
+    server.ask("Ana's own", by=ANA, approvers=[BO], timeout="6h")
+    refund, deploy, own = "Refund 100% to Émile", "Deploy api 1.4.2?", "Ana's own"
+    ana = visitor(ANA)
+
+    def titles(**query):
+        return ana.open("/approvals", **query).titles
+
+    assert titles() == [own, deploy, refund]
+    assert titles(sort="oldest") == [refund, deploy, own]
+    assert titles(sort="expiring") == [deploy, own, refund]
+    assert titles(q="émile REFUND") == titles(q="%") == [refund]
+    assert titles(workflow="deploy") == [deploy]
+    assert titles(mine="1") == [deploy, refund]
+    assert "No request matches" in ana.open("/approvals", q="\0", workflow="gone").text
+
+
+def test_ended_tasks_are_browsed_apart_and_by_result(server, visitor):
+    rejected, approved = server.ask("No"), server.ask("Yes")
+    server.ask("Still open")
+    server.answer(approved, BO)
+    server.answer(rejected, BO, "rejected")
+    ana = visitor(ANA)
+
+    waiting = ana.open("/approvals")
+    ended = ana.open(waiting.link("Ended"))
+
+    assert waiting.titles == ["Still open"]
+    assert ended.titles == ["No", "Yes"]
+    assert f"Rejected by {BO} through the API" in ended.text
+    assert ana.open("/approvals", status="approved").titles == ["Yes"]
+
+
+def test_paging_keeps_the_filters_and_skips_nothing_when_a_task_ends(server, visitor):
+    tasks = [server.ask(f"Batch {number}") for number in range(PAGE_SIZE + 2)]
+    server.ask("Other")
+    ana = visitor(ANA)
+    first = ana.open("/approvals", q="batch", sort="oldest")
+
+    server.answer(tasks[0], BO)
+    second = ana.open(first.link("Next page"))
+
+    assert first.one(id="count").text == f"{PAGE_SIZE + 2} requests waiting"
+    assert first.titles + second.titles == [task["title"] for task in tasks]
+    assert second.all(rel="next") == []
+    assert ana.open(second.link("First page")).titles[0] == "Batch 1"
+
+
+def test_a_bad_value_in_the_address_is_explained(server, visitor):
+    ana = visitor(ANA)
+    explanations = {
+        "status=aproved": "unknown status 'aproved'; did you mean 'approved'?",
+        "sort=last_ended": "choose from expiring, newest, oldest",
+        "mine=%ff": "unknown value of mine",
+        "cursor=%00é": "names no page of the list",
+    }
+
+    for query, explanation in explanations.items():
+        page = ana.open(f"/approvals?{query}")
+        assert page.status == 422
+        assert explanation in page.alert
+    assert ana.open("/approvals?utm_source=mail&q=&sort=").status == 200

@@ -1,0 +1,104 @@
+from playwright.sync_api import expect
+
+from tests.support.server import ANA, BO, ROOT
+
+
+def sign_in(page, server, person=ANA):
+    page.goto(server.login_link(person))
+    page.get_by_role("button", name="Sign in").click()
+    page.wait_for_url("**/approvals")
+
+
+def test_the_list_refreshes_without_taking_the_focus_or_what_is_typed(server, page):
+    first = server.ask("First")
+    sign_in(page, server)
+    search = page.get_by_role("searchbox")
+    search.fill("half a wo")
+
+    server.ask("Second")
+
+    second = page.get_by_role("link", name="Second")
+    expect(second).to_be_visible()
+    expect(search).to_be_focused()
+    expect(search).to_have_value("half a wo")
+
+    second.focus()
+    server.answer(first, BO)
+
+    expect(page.locator("#count")).to_have_text("1 request waiting")
+    expect(second).to_be_focused()
+
+
+def test_a_task_follows_a_decision_made_elsewhere_and_keeps_what_is_typed(server, page):
+    task = server.delivered(server.ask(channels=["releases"]), "posted")
+    sign_in(page, server, ROOT)
+    page.goto(task["url"])
+    page.get_by_text("Cancel this request").click()
+    comment = page.get_by_label("Comment")
+    comment.fill("I was about to say")
+
+    server.answer(task, "agent:ci")
+
+    expect(page.locator("#history")).to_contain_text("agent:ci tried to approve")
+    expect(page.get_by_role("button", name="Yes, cancel it")).to_be_visible()
+
+    server.answer(task, BO, "rejected")
+
+    expect(page.locator("#ending")).to_contain_text(f"Rejected by {BO}")
+    expect(page.get_by_role("button")).to_have_count(0)
+    expect(comment).to_be_focused()
+    expect(comment).to_have_value("I was about to say")
+    expect(page.get_by_text("not sent")).to_be_visible()
+    expect(page.locator("#deliveries")).to_contain_text("Closed")
+    expect(page.locator("[hx-get]")).to_have_count(0)
+
+
+def test_a_page_says_when_it_cannot_refresh(server, page):
+    sign_in(page, server)
+    warning = page.locator("#stale")
+
+    page.context.set_offline(True)
+    expect(warning).to_contain_text("could not be refreshed")
+
+    server.skip_ahead(days=8)
+    page.context.set_offline(False)
+    expect(warning).to_contain_text("You are signed out")
+
+
+def test_a_task_can_be_found_and_approved_by_keyboard_without_javascript(server, browser):
+    task = server.ask("Wanted")
+    server.ask("Unwanted, and newer")
+
+    with browser.new_context(java_script_enabled=False) as context:
+        page = context.new_page()
+
+        def press(*keys, reaching):
+            for key in keys:
+                page.keyboard.press(key)
+            page.wait_for_url(reaching)
+
+        sign_in(page, server)
+        page.get_by_role("searchbox").fill(task["id"])
+        press("Enter", reaching="**/approvals?q=*")
+        page.get_by_role("link", name="Clear filters").focus()
+        press("Tab", "Enter", reaching=task["url"])
+        press("Tab", "Enter", reaching="**#main")
+        for key in ("Tab", "Tab", "o", "k", "Tab", "Enter"):
+            page.keyboard.press(key)
+
+        expect(page.locator("#ending")).to_contain_text(f"Approved by {ANA}")
+    assert server.task(task)["votes"][0]["comment"] == "ok"
+
+
+def test_long_unbroken_text_never_widens_a_page(server, page):
+    word = "W" * 100
+    run = server.start_run(service=word, version=word)
+    links = {word: f"https://{'w' * 60}.example.com"}
+    task = server.ask(word * 3, body=word * 20, facts={word: word}, links=links)
+    sign_in(page, server)
+
+    for url in (f"{server.url}/approvals?workflow={word}", page.url, task["url"], run["url"]):
+        page.goto(url)
+        for width in (320, 450, 900):
+            page.set_viewport_size({"width": width, "height": 700})
+            assert page.evaluate("document.documentElement.scrollWidth") == width, url
