@@ -41,6 +41,8 @@ class SocketHub:
                     waiting := self._unacknowledged.get(frame.json().get("envelope_id"))
                 ):
                     waiting.set()
+        except ConnectionError:
+            pass  # The connection dropped while a ping was being answered.
         finally:
             if socket in self._sockets:
                 self._sockets.remove(socket)
