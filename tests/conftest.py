@@ -9,6 +9,8 @@ pytest_plugins = [
     "tests.support.slack",
     "tests.support.teams",
     "tests.support.server",
+    "tests.support.office",
+    "tests.support.processes",
 ]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

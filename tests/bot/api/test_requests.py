@@ -1,0 +1,121 @@
+"""Tokens, bad requests, and the description of the API."""
+
+import httpx2
+from jsonschema import Draft202012Validator
+
+from sayso.engine.store.credentials import Kind
+from tests.support.databases import on_both_databases
+from tests.support.server import ANA, ROOT
+
+BAD_QUESTIONS = [
+    ({"title": None}, "title"),
+    ({"title": " "}, "title"),
+    ({"title": "x" * 301}, "title"),
+    ({"body": "x" * 100_001}, "body"),
+    ({"facts": {str(n): "x" for n in range(51)}}, "facts"),
+    ({"facts": {"a": ["b"]}}, "facts.a"),
+    ({"links": {"Plan": "javascript:alert(1)"}}, "links.Plan"),
+    ({"channels": ["nowhere"]}, "channels[0]: unknown channel"),
+    ({"channels": "releases"}, "channels: should be a list"),
+    ({"approvers": []}, "approvers: cannot be empty"),
+    ({"approvers": [""]}, "approvers[0]"),
+    ({"approvers": ["release-manager"]}, "did you mean 'release-managers'"),
+    ({"requester": "github:nobody"}, "requester"),
+    ({"requester": ""}, "requester"),
+    ({"self_approval": "no"}, "self_approval"),
+    ({"timeout": 60}, "timeout: a bare number"),
+    ({"timeout": "367d"}, "timeout"),
+    ({"callback": "https://example.com"}, "callback"),
+    ({"callback": "deployer"}, "callback"),
+    ({"aprovers": [ANA]}, "aprovers: unknown key"),
+]
+BAD_BODIES = [
+    (b"{", "not valid JSON"),
+    (b"\xff\xfe\xfd", "not valid JSON"),
+    (b"[]", "JSON object"),
+    (b'{"title": "a", "title": "b"}', "title: this key is repeated"),
+    (b'{"title": "\\ud800"}', "title"),
+    (b'{"title": "a", "\\ud800": 1}', ""),
+    (b'{"title": "a", "facts": {"n": NaN}}', "facts"),
+    (b'{"title": ' + b"[" * 100_000, "nested"),
+]
+
+
+def refusal(response, status):
+    assert response.status_code == status, response.text
+    assert response.json().keys() == {"detail", "code"}
+    return response.json()["detail"]
+
+
+def test_a_bad_question_names_its_field_and_stores_nothing(server):
+    for keys, cause in BAD_QUESTIONS:
+        assert cause in refusal(server.api().post("/tasks", json={"title": "Go?", **keys}), 422)
+    for content, cause in BAD_BODIES:
+        assert cause in refusal(server.api().post("/tasks", content=content), 422)
+
+    assert server.api(ROOT).get("/tasks").json() == {"items": [], "next": None}
+
+
+@on_both_databases
+def test_other_bad_requests_get_a_sentence_and_a_code(server):
+    api, task = server.api(), server.ask()
+    path = f"/tasks/{task['id']}"
+
+    assert "1 MiB" in refusal(api.post("/tasks", content=b" " * (2**20 + 1)), 413)
+    assert "outcome" in refusal(server.answer(task, ANA, "maybe"), 422)
+    assert "deploy" in refusal(api.post("/workflows/deplyo/runs"), 404)
+    assert "input" in refusal(api.post("/workflows/deploy/runs", json={"input": [1]}), 422)
+    assert "GET" in refusal(api.get(f"{path}/answer"), 405)
+    assert "no such route" in refusal(api.get("/nothing"), 404)
+    assert "no such task" in refusal(api.get("/tasks/%00"), 404)
+    for query in ("status=done", "limit=0", "limit=x", "cursor=x", "stauts=pending"):
+        assert query.partition("=")[0] in refusal(api.get(f"/tasks?{query}"), 422)
+    for query in ("wait=-1", "wait=nan", "wait=soon"):
+        assert "wait" in refusal(api.get(f"{path}?{query}"), 422)
+
+
+def test_only_a_live_api_token_gets_in(server):
+    token, session = server.issue(Kind.TOKEN, ANA), server.issue(Kind.SESSION, ANA)
+
+    def get(authorization):
+        return httpx2.get(f"{server.url}/api/v1/tasks", headers={"Authorization": authorization})
+
+    assert get(f"bearer {token}").status_code == 200
+    for wrong in ("", token, f"Basic {token}", f"Bearer {token}x", f"Bearer {session}"):
+        assert "token" in refusal(get(wrong), 401)
+
+
+def test_responses_match_the_published_description(server):
+    description = httpx2.get(f"{server.url}/api/openapi.json").json()
+    api, run = server.api(ROOT), server.start_run()
+    task = run["pending_tasks"][0]
+    requests = [
+        ("post", "/tasks", "", {"title": "Go?"}),
+        ("post", "/tasks", "", {}),
+        ("get", "/tasks", "", None),
+        ("post", "/tasks/{id}/answer", task, {"outcome": "rejected"}),
+        ("post", "/tasks/{id}/cancel", task, None),
+        ("get", "/tasks/{id}", task, None),
+        ("get", "/tasks/{id}/history", task, None),
+        ("post", "/workflows/{name}/runs", "deploy", {}),
+        ("get", "/runs/{id}", run["id"], None),
+        ("post", "/runs/{id}/cancel", server.start_run()["id"], None),
+    ]
+
+    for method, path, value, body in requests:
+        response = api.request(method, path.format(id=value, name=value), json=body)
+        responses = description["paths"][f"/api/v1{path}"][method]["responses"]
+        schema = responses[str(response.status_code)]["content"]["application/json"]["schema"]
+        validator = Draft202012Validator({**schema, "components": description["components"]})
+        validator.validate(response.json())
+    described = {(m, path) for path, methods in description["paths"].items() for m in methods}
+    assert described == {(method, f"/api/v1{path}") for method, path, *_ in requests}
+
+
+def test_a_sub_path_works_whether_a_proxy_keeps_it_or_strips_it(installation):
+    installation.env["SAYSO_PUBLIC_URL"] = "https://example.com/tools/sayso/"
+    server = installation.start()
+
+    assert server.ask()["url"].startswith("https://example.com/tools/sayso/approvals/")
+    for prefix in ("", "/tools/sayso"):
+        assert httpx2.get(f"{server.url}{prefix}/healthz").status_code == 200

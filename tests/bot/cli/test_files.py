@@ -1,0 +1,90 @@
+import json
+import shutil
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from tests.support.server import MANIFESTS
+
+
+@pytest.mark.parametrize("admin", [[], ["--admin", "O'Neil@Example.com"]])
+def test_init_writes_files_that_validate(sayso, admin):
+    sayso("init", *admin)
+
+    assert sayso("validate").stdout.splitlines() == ["sayso.yaml: ok", "workflows/hello.yaml: ok"]
+    assert ("o'neil@example.com" in Path("sayso.yaml").read_text()) == bool(admin)
+    assert Path(".env").stat().st_mode & 0o077 == 0
+
+
+def test_init_overwrites_nothing(sayso):
+    Path("workflows").mkdir()
+    mine = [Path(".env"), Path("workflows/hello.yaml")]
+    for path in mine:
+        path.write_text("# mine")
+
+    sayso("init")
+    config = Path("sayso.yaml").read_text()
+    sayso("init", "--admin", "ana@example.com")
+
+    assert [path.read_text() for path in mine] == ["# mine"] * 2
+    assert Path("sayso.yaml").read_text() == config
+
+
+def test_init_refuses_a_bad_address_before_writing(sayso):
+    assert "not an e-mail address" in sayso("init", "--admin", "ana", code=2).stderr
+    assert list(Path().iterdir()) == []
+
+
+def test_validate_reports_every_file_at_once(sayso):
+    sayso("init")
+    hello = Path("workflows/hello.yaml").read_text()
+    Path("workflows/a.yaml").write_text(hello.replace("timeout", "timout"))
+    Path("workflows/b.yaml").write_text("name: b\n")
+
+    report = sayso("validate", code=1).stderr
+
+    assert "workflows/a.yaml:10: nodes.review.timout: unknown key" in report
+    assert "workflows/b.yaml:1: start: this key is required" in report
+
+
+@pytest.mark.parametrize("path", ["sayso.yaml", "workflows", "workflows/deploy.yaml"])
+def test_validate_finds_the_files_that_belong_with_one_and_needs_no_secret(sayso, path):
+    checked = sayso("validate", MANIFESTS / path).stdout
+    assert checked.splitlines() == [
+        f"{MANIFESTS}/sayso.yaml: ok",
+        f"{MANIFESTS}/workflows/deploy.yaml: ok",
+    ]
+
+
+def test_a_draft_anywhere_is_checked_against_the_config_in_force(sayso):
+    sayso("init")
+    shutil.copy(MANIFESTS / "workflows/deploy.yaml", "draft.yaml")
+
+    assert "unknown channel 'releases'" in sayso("validate", "draft.yaml", code=1).stderr
+    sayso("validate", "draft.yaml", env={"SAYSO_CONFIG": str(MANIFESTS / "sayso.yaml")})
+
+
+def test_validate_says_what_is_missing(sayso):
+    assert "sayso init" in sayso("validate", code=1).stderr
+    assert "gone.yaml: cannot be read" in sayso("validate", "gone.yaml", code=1).stderr
+
+
+def test_the_slack_manifest_follows_the_public_url_in_a_dotenv_from_windows(sayso):
+    socket_mode = json.loads(sayso("manifest", "slack", "-o", "-").stdout)
+    Path(".env").write_bytes(b"\xef\xbb\xbfSAYSO_PUBLIC_URL=https://example.com/sayso/\r\n")
+
+    over_http = json.loads(Path(sayso("manifest", "slack").stdout.strip()).read_text())
+
+    assert socket_mode["settings"]["socket_mode_enabled"] is True
+    request_url = over_http["settings"]["interactivity"]["request_url"]
+    assert request_url == "https://example.com/sayso/slack/events"
+
+
+def test_the_teams_package_is_a_zip_with_icons(sayso, teams):
+    assert "SAYSO_TEAMS_APP_ID" in sayso("manifest", "teams", code=1).stderr
+
+    sayso("manifest", "teams", env={**teams.env, "SAYSO_PUBLIC_URL": "https://example.com"})
+
+    with zipfile.ZipFile("sayso-teams.zip") as package:
+        assert sorted(package.namelist()) == ["color.png", "manifest.json", "outline.png"]

@@ -1,0 +1,115 @@
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import replace
+from datetime import timedelta
+
+import pytest
+import sqlalchemy as sa
+from alembic.autogenerate import compare_metadata
+from alembic.runtime.migration import MigrationContext
+
+from sayso.engine.errors import Invalid
+from sayso.engine.state import RunState
+from sayso.engine.store import credentials, history, runs
+from sayso.engine.store.credentials import Kind
+from sayso.engine.store.database import Database
+from sayso.engine.store.migrate import VERSION_TABLE, migrate
+from sayso.engine.store.tables import CREDENTIALS, Row
+from tests.support.databases import on_both_databases
+from tests.support.rules import START, Story
+from tests.support.server import ANA
+
+pytestmark = on_both_databases
+
+
+@pytest.fixture
+def database(database_url):
+    with closing(Database(database_url)) as opened:
+        migrate(opened)
+        yield opened
+
+
+def test_the_migrations_build_the_schema_that_the_tables_describe(database):
+    with database.reading() as tx:
+        context = MigrationContext.configure(tx.connection, opts={"version_table": VERSION_TABLE})
+        assert compare_metadata(context, Row.metadata) == []
+
+
+def test_a_database_from_a_newer_version_is_refused(database):
+    with database.writing() as tx:
+        tx.connection.execute(sa.text(f"UPDATE {VERSION_TABLE} SET version_num = '9999'"))
+
+    with pytest.raises(Invalid, match="newer sayso"):
+        migrate(database)
+
+
+def test_a_run_reads_back_exactly_as_it_was_saved(database):
+    odd = {"z": 10**30, "a": [0.1, None, "\0 é 🚀"], "": {"true": "true"}}
+    story = Story(input=odd)
+    empty = story.state
+    story.ask(title="\0 🚀", facts={"z": "1", "a": "2"})
+    asked = story.state
+    story.wait(microseconds=1)
+    story.answer(ANA, comment="\0")
+
+    with database.writing() as tx:
+        runs.create(tx, empty.run, None, "")
+        runs.save(tx, empty, asked)
+        runs.save(tx, asked, story.state)
+        history.append(tx, story.events)
+
+    with database.reading() as tx:
+        loaded, events = runs.load(tx, "run"), history.of_task(tx, story.task.id)
+    assert loaded == story.state
+    assert (list(loaded.run.input), list(story.task.question.facts)) == (list(odd), ["z", "a"])
+    assert events == [event for event in story.events if event.task_id]
+
+
+def test_a_failed_transaction_leaves_nothing_and_wakes_nobody(database):
+    woken = []
+
+    def fail():
+        with database.writing() as tx:
+            runs.create(tx, Story().run, None, "")
+            tx.after_commit.append(lambda: woken.append(True))
+            raise Invalid("no")
+
+    with pytest.raises(Invalid):
+        fail()
+
+    with database.reading() as tx:
+        assert (runs.load(tx, "run"), woken) == (None, [])
+
+
+def test_an_idempotency_key_belongs_to_whoever_used_it(database):
+    run = Story().run
+    theirs = replace(run, id="theirs", started_by=ANA)
+    with database.writing() as tx:
+        assert runs.create(tx, run, "key", "digest") is None
+        assert runs.create(tx, replace(run, id="again"), "key", "other").id == run.id
+        assert runs.create(tx, theirs, "key", "digest") is None
+        assert runs.load(tx, "theirs") == RunState(theirs)
+
+
+def test_only_the_hash_of_a_secret_is_stored(database):
+    with database.writing() as tx:
+        secret = credentials.issue(tx, Kind.TOKEN, ANA, START)
+        row = tx.connection.execute(sa.select(CREDENTIALS)).one()
+
+        assert secret[-20:] not in repr(row)
+        assert credentials.find(tx, Kind.TOKEN, secret, START).actor == ANA
+        assert credentials.find(tx, Kind.SESSION, secret, START) is None
+
+
+def test_a_link_lasts_15_minutes_and_only_one_racer_can_use_it(database):
+    with database.writing() as tx:
+        secret = credentials.issue(tx, Kind.LINK, ANA, START)
+        link = credentials.find(tx, Kind.LINK, secret, START + timedelta(minutes=14))
+        assert credentials.find(tx, Kind.LINK, secret, START + timedelta(minutes=15)) is None
+
+    def use(_):
+        with database.writing() as tx:
+            return credentials.revoke(tx, Kind.LINK, link.id, START)
+
+    with ThreadPoolExecutor(8) as pool:
+        assert sum(pool.map(use, range(8))) == 1

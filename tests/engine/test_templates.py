@@ -1,0 +1,45 @@
+import pytest
+
+from sayso.engine.errors import Invalid
+from sayso.engine.templates import render
+
+SCOPE = {"input": {"n": 3, "items": [1, 2], "sly": "{{ 7*7 }}", "no": None, "yes": True}}
+
+
+@pytest.mark.parametrize(
+    ("source", "value"),
+    [
+        ("{{ input.n }}", 3),
+        ("{{ input.n }}\n", 3),
+        ("n={{ input.n }}", "n=3"),
+        ("{{ input.n }}{{ input.n }}", "33"),
+        ("{{ input.items }}", [1, 2]),
+        ("{{ input.sly }}", "{{ 7*7 }}"),
+        ("a {{ input.sly }}", "a {{ 7*7 }}"),
+        ("[{{ input.no }}] {{ input.yes }}", "[] true"),
+        ("{{ input.gone is defined }}", False),
+        ("{{ input.gone.deeper | default('x') }}", "x"),
+        ("{% for i in input.items %}{{ loop.index }}:{{ i }} {% endfor %}", "1:1 2:2 "),
+        ({"a": ["{{ input.n + 1 }}"], "{{ key }}": 1}, {"a": [4], "{{ key }}": 1}),
+    ],
+)
+def test_rendering(source, value):
+    assert render(source, SCOPE, ("key",)) == value
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        ("{{ input.gone }}", "'gone' is undefined"),
+        ("a {{ input.gone }}", "'gone' is undefined"),
+        ("{{ [input.gone] }}", "'gone' is undefined"),
+        ("{% if input.gone %}x{% endif %}", "'gone' is undefined"),
+        ("{{ input.keys() }}", "'keys' is undefined"),
+        ("{{ input.sly.__class__ }}", "'__class__' is undefined"),
+        ("{{ range(3) }}", "'range' is undefined"),
+        ("{{ 1 / 0 }}", "division by zero"),
+    ],
+)
+def test_a_failing_expression_names_its_key_and_cause(source, cause):
+    with pytest.raises(Invalid, match=f"^key: {cause}"):
+        render(source, SCOPE, ("key",))

@@ -1,0 +1,82 @@
+"""Drives the engine's rules with no database, clock or network."""
+
+from datetime import UTC, datetime, timedelta
+from itertools import count
+
+from ruamel.yaml import YAML
+
+from sayso.bot.platforms import ADDRESS_FORMATS
+from sayso.engine import commands
+from sayso.engine.commands import Origin
+from sayso.engine.config import parse_config
+from sayso.engine.progress import Progress, World
+from sayso.engine.question import QuestionSpec, resolve
+from sayso.engine.state import Run, RunState
+from sayso.engine.status import Outcome
+from sayso.engine.workflow import Workflow
+from tests.support.server import CI, MANIFESTS
+
+START = datetime(2026, 1, 5, 9, tzinfo=UTC)
+
+
+def example_config(**changes):
+    data = YAML(typ="safe").load(MANIFESTS / "sayso.yaml")
+    return parse_config(data | changes, ADDRESS_FORMATS)
+
+
+CONFIG = example_config()
+
+
+class Story:
+    """One run, and all that has happened to it."""
+
+    def __init__(self, *, by=CI, requester=None, input=None, config=CONFIG):
+        self.config, self.now, self.workflow = config, START, None
+        self.state = RunState(Run("run", None, None, input or {}, by, requester, START))
+        self.events, self.effects = [], []
+        self._ids = (f"id{n}" for n in count())
+
+    @property
+    def run(self):
+        return self.state.run
+
+    @property
+    def task(self):
+        return list(self.state.tasks.values())[-1]
+
+    def ask(self, **keys):
+        spec = QuestionSpec.parse({"title": "Go?", **keys})
+        self.apply(commands.ask, resolve(spec, self.config, requester=self.run.requester))
+        return self
+
+    def start(self, nodes):
+        """`nodes` is YAML, and the first of them is the start."""
+        nodes = YAML(typ="safe", pure=True).load(nodes)
+        self.workflow = Workflow.parse({"name": "w", "start": next(iter(nodes)), "nodes": nodes})
+        self.workflow.check(self.config)
+        self.apply(commands.start, self.workflow.start)
+        return self
+
+    def answer(self, who, outcome="approved", comment=None, task=None):
+        """Returns the code of the refusal, or None."""
+        origin, task_id = Origin(who, "api"), (task or self.task).id
+        refusal = self.apply(commands.answer, task_id, origin, Outcome(outcome), comment)
+        return refusal and refusal.code
+
+    def cancel(self, who):
+        refusal = self.apply(commands.cancel, who, "api", self.task.id)
+        return refusal and refusal.code
+
+    def wait(self, *, sweep=True, **duration):
+        self.now += timedelta(**duration)
+        if sweep:
+            self.apply(commands.expire_overdue)
+
+    def apply(self, command, *args):
+        world = World(self.config, "https://sayso.example.com", self.now, lambda: next(self._ids))
+        progress = Progress(self.state, self.workflow, world)
+        result = command(progress, *args)
+        self.state = progress.state
+        self.events += progress.events
+        self.effects += progress.effects
+        return result
