@@ -102,3 +102,22 @@ def test_long_unbroken_text_never_widens_a_page(server, page):
         for width in (320, 450, 900):
             page.set_viewport_size({"width": width, "height": 700})
             assert page.evaluate("document.documentElement.scrollWidth") == width, url
+
+
+def test_a_double_click_sends_one_answer(server, page):
+    task = server.ask()
+    sign_in(page, server)
+    page.goto(task["url"])
+
+    sent = page.get_by_role("button", name="Approve").evaluate(
+        """(button) => {
+            let sent = 0;
+            window.addEventListener("submit", (event) => { sent += !event.defaultPrevented; });
+            button.click();
+            button.click();
+            return sent;
+        }"""
+    )
+
+    assert sent == 1
+    expect(page.locator("#ending")).to_contain_text(f"Approved by {ANA}")
