@@ -65,7 +65,7 @@ class Sayso:
                 Mount("/api", build_api(self.engine)),
                 *callbacks,
                 *extra_routes,
-                Mount("/", build_pages(self.engine), max_body_size=MAX_BODY_BYTES),
+                Mount("/", build_pages(self.engine)),
             ],
             middleware=[Middleware(SubPath, unquote(urlsplit(self.public_url).path))],
             exception_handlers={ClientDisconnect: lambda *_: Response(status_code=400)},

@@ -9,6 +9,7 @@ from typing import Any
 
 import httpx2
 
+from sayso.adapters.proxies import LOOPBACK_DIRECT
 from sayso.bot.settings import ClientSettings
 from sayso.engine.errors import Invalid, SaysoError
 
@@ -48,6 +49,7 @@ class Client:
             base_url=f"{self._url}/api/v1",
             headers={"Authorization": f"Bearer {token}", "Content-Type": "application/json"},
             timeout=httpx2.Timeout(POLL_SECONDS + 15, connect=BRIEF_PATIENCE),
+            mounts=LOOPBACK_DIRECT,
         )
 
     def create(self, path: str, body: Resource) -> Resource:

@@ -8,7 +8,7 @@ from sayso.engine.store.credentials import SECRET_PATTERN
 
 _SHAPES = (SECRET_PATTERN, r"eyJ[\w-]+\.[\w-]+\.[\w-]*", r"(?<=Bearer )[\w.~+/=-]+")
 # These log whole URLs and payloads at their lower levels.
-_TALKATIVE = ("alembic", "httpx2", "slack_bolt", "slack_sdk", "uvicorn")
+_TALKATIVE = ("alembic", "dbos", "httpx2", "slack_bolt", "slack_sdk", "uvicorn")
 
 
 class RedactingFormatter(logging.Formatter):

@@ -15,6 +15,7 @@ from msrest.pipeline.async_abc import AsyncHTTPSender, AsyncPipeline
 from msrest.pipeline.universal import RawDeserializer
 from msrest.universal_http import ClientRequest, HTTPClientResponse
 
+from sayso.adapters.proxies import LOOPBACK_DIRECT
 from sayso.adapters.teams.failures import connector_failure
 from sayso.adapters.teams.tokens import Tokens
 from sayso.engine.ports import TryLater
@@ -27,8 +28,7 @@ def http_client() -> httpx2.AsyncClient:
         # Each caller bounds its whole call, which httpx2's limits for single reads cannot do.
         timeout=httpx2.Timeout(None, connect=CONNECT_TIMEOUT),
         limits=httpx2.Limits(max_connections=None),
-        # HTTPS_PROXY and its kin are honoured, but a proxy cannot reach this machine's loopback.
-        mounts={"all://127.0.0.1": None, "all://localhost": None},
+        mounts=LOOPBACK_DIRECT,
     )
 
 

@@ -13,6 +13,7 @@ import httpx2
 from pydantic import JsonValue
 from standardwebhooks import Webhook
 
+from sayso.adapters.proxies import LOOPBACK_DIRECT
 from sayso.engine.config import ConnectionConfig
 from sayso.engine.errors import Invalid
 from sayso.engine.ports import CallRequest, CallResponse, TryLater
@@ -32,7 +33,9 @@ class WebhookConnection:
             header: self._secret(env, variable) for header, variable in config.headers_env.items()
         }
         self._signer = self._make_signer(env, config.secret_env) if config.secret_env else None
-        self._client = httpx2.AsyncClient(timeout=None, follow_redirects=False)
+        self._client = httpx2.AsyncClient(
+            timeout=None, follow_redirects=False, mounts=LOOPBACK_DIRECT
+        )
 
     async def aclose(self) -> None:
         await self._client.aclose()

@@ -1,6 +1,5 @@
 """The pages' routes."""
 
-import sys
 from functools import partial
 
 from starlette.applications import Starlette
@@ -56,8 +55,6 @@ def build_pages(engine: Engine) -> Starlette:
             ClientDisconnect: lambda *_: Response(status_code=400),
             Exception: partial(errors.unexpected, site),
         },
-        # `read_form` keeps the limit. Starlette's would replace the error page with bare text.
-        max_body_size=sys.maxsize,
     )
     # Such a redirect would be built from the Host header, not from the public URL.
     pages.router.redirect_slashes = False

@@ -97,10 +97,15 @@ class Office:
     def _by_teams_reply(self, person, task, outcome):
         user, message = self.in_teams[person], self.teams_copies(task)[0]
 
+        def told():
+            """A refusal is private, and all else is said in the thread."""
+            thread = [reply.text for reply in self._teams.replies(message) if reply.author is None]
+            return self._teams.private_messages(user), thread
+
         def act():
-            before = len(self._teams.private_messages(user))
+            private, public = (len(each) for each in told())
             assert self._teams.reply(user, message, _LABELS[outcome]).status in (200, 201, 202)
-            return lambda: " ".join(self._teams.private_messages(user)[before:])
+            return lambda: " ".join([*told()[0][private:], *told()[1][public:]])
 
         return act
 

@@ -1,10 +1,10 @@
 import pytest
 
 from sayso.bot.sandbox.faults import LoseReply, Refuse
-from sayso.bot.sandbox.receiver import CALL
+from sayso.bot.sandbox.receiver import CALL, Receiver
 from sayso.engine.errors import Invalid
 from tests.support.databases import on_both_databases
-from tests.support.server import ANA
+from tests.support.server import ANA, ROOT
 from tests.support.waiting import wait_for
 
 WORKFLOW = """
@@ -92,3 +92,14 @@ def test_a_missing_or_malformed_key_stops_the_start(installation, value, cause):
     installation.env["DEPLOYER_SECRET"] = value
     with pytest.raises(Invalid, match=f"DEPLOYER_SECRET: {cause}"):
         installation.start()
+
+
+def test_a_receiver_on_this_machine_is_called_without_the_proxy(installation, monkeypatch):
+    installation.api(), installation.api(ROOT)  # the test's own clients, before the proxy is set
+    with Receiver() as proxy:
+        for name in ("NO_PROXY", "no_proxy"):
+            monkeypatch.delenv(name, raising=False)
+        monkeypatch.setenv("http_proxy", proxy.url)
+        run = installation.finished(start(installation))
+
+    assert (run["status"], proxy.calls) == ("succeeded", [])
