@@ -21,14 +21,15 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-_PANELS: dict[str, list[Callable[..., None]]] = {
-    "Set up and serve": [serving.demo, files.init, files.validate, files.manifest, serving.serve],
-    "Wait for a person": [asking.ask, asking.run],
-    "Access": [credentials.login_link],
-}
-for panel, commands in _PANELS.items():
+
+def _panel(name: str, *commands: Callable[..., None]) -> None:
     for command in commands:
-        app.command(rich_help_panel=panel)(command)
+        app.command(rich_help_panel=name)(command)
+
+
+_panel("Set up and serve", serving.demo, files.init, files.validate, files.manifest, serving.serve)
+_panel("Wait for a person", asking.ask, asking.run)
+_panel("Access", credentials.login_link)
 app.add_typer(credentials.tokens, rich_help_panel="Access")
 app.add_typer(credentials.sessions, rich_help_panel="Access")
 
