@@ -1,5 +1,7 @@
 """Wires the engine, the adapters and the routes into one ASGI application."""
 
+import asyncio
+import logging
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
@@ -14,16 +16,20 @@ from starlette.routing import BaseRoute, Mount, Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from sayso.adapters.platform import Platform
-from sayso.adapters.webhooks.connection import WebhookConnection
 from sayso.bot.api.app import MAX_BODY_BYTES, build_api
+from sayso.bot.connections import Connections
+from sayso.bot.file_watch import FileWatch
 from sayso.bot.installation import open_database, read_config
 from sayso.bot.platforms import PLATFORMS
-from sayso.bot.settings import ServerSettings
+from sayso.bot.settings import OidcSettings, ServerSettings
 from sayso.bot.web import build_pages
-from sayso.engine.errors import Unavailable
+from sayso.engine.config import Config
+from sayso.engine.errors import Invalid, Unavailable
 from sayso.engine.services.context import Clock, utc_now
 from sayso.engine.services.engine import Engine
 from sayso.engine.workflow_files import load_workflows, workflow_paths
+
+log = logging.getLogger(__name__)
 
 
 class Sayso:
@@ -31,20 +37,22 @@ class Sayso:
 
     def __init__(self, env: Mapping[str, str], own_url: str, clock: Clock = utc_now) -> None:
         """`own_url` is where the server listens, for links when no public URL is set."""
-        settings = ServerSettings.read(env)
+        self._settings = settings = ServerSettings.read(env)
+        self._config_file = FileWatch(settings.config)
         config = read_config(settings)
         self._workflows = load_workflows(workflow_paths(settings.workflows), config)
-        self._connections = {
-            name: WebhookConnection(name, entry, env) for name, entry in config.connections.items()
-        }
+        self._connections = Connections(env)
+        self._connections.follow(config)
         self.chats = {name: chat for name, p in PLATFORMS.items() if (chat := p.connect(env))}
-        self.secrets = [
-            *settings.secrets(),
-            *(secret for p in PLATFORMS.values() for secret in p.settings.read(env).secrets()),
-            *(secret for each in self._connections.values() for secret in each.secrets),
-        ]
+        self._sign_on = OidcSettings.read(env)
+        groups = [settings, self._sign_on, *(p.settings.read(env) for p in PLATFORMS.values())]
+        self._secrets = [secret for group in groups for secret in group.secrets()]
         self.public_url = settings.public_url or own_url
         self.engine = Engine(open_database(settings), config, self.public_url, clock)
+
+    def secrets(self) -> list[str]:
+        """The values that must never reach a log. A new config can add to them."""
+        return [*self._secrets, *self._connections.secrets]
 
     def prepare(self) -> None:
         self.engine.prepare(self._workflows)
@@ -65,7 +73,7 @@ class Sayso:
                 Mount("/api", build_api(self.engine)),
                 *callbacks,
                 *extra_routes,
-                Mount("/", build_pages(self.engine)),
+                Mount("/", build_pages(self.engine, self._sign_on)),
             ],
             middleware=[Middleware(SubPath, unquote(urlsplit(self.public_url).path))],
             exception_handlers={ClientDisconnect: lambda *_: Response(status_code=400)},
@@ -76,13 +84,37 @@ class Sayso:
     async def _lifespan(self, _: Starlette) -> AsyncIterator[None]:
         async with AsyncExitStack() as stack:
             stack.callback(self.engine.context.database.close)
-            for connection in self._connections.values():
-                stack.push_async_callback(connection.aclose)
+            stack.push_async_callback(self._connections.aclose)
             for chat in self.chats.values():
                 await stack.enter_async_context(chat.running(self.engine.desk))
             chats = {n: self.chats.get(n, p.missing_credentials) for n, p in PLATFORMS.items()}
-            await stack.enter_async_context(self.engine.running(chats, self._connections))
+            await stack.enter_async_context(self.engine.running(chats, self._connections.current))
+            stack.callback(asyncio.create_task(self._follow_config()).cancel)
             yield
+
+    async def _follow_config(self) -> None:
+        async for _ in self._config_file.changes():
+            try:
+                await self.engine.reconfigure(self._reread_config())
+            except Invalid as error:
+                log.error(
+                    "The config was not reloaded, and the last one stays in force.\n%s", error
+                )
+            except Exception:
+                log.exception("Reloading the config met an unexpected error")
+            else:
+                log.info("Reloaded %s", self._settings.config)
+
+    def _reread_config(self) -> Config:
+        """It must suit the workflows in force, as it would have to at start-up."""
+        config = read_config(self._settings)
+        for file in self._workflows:
+            try:
+                file.workflow.check(config)
+            except Invalid as error:
+                raise Invalid(f"{file.path} would break: {error}") from None
+        self._connections.follow(config)
+        return config
 
     async def _callback(self, platform: Platform, request: Request) -> Response:
         if chat := self.chats.get(platform.name):

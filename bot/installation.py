@@ -9,10 +9,16 @@ from sayso.bot.settings import ServerSettings
 from sayso.engine.config import Config, load_config
 from sayso.engine.errors import Invalid
 from sayso.engine.store.database import Database
+from sayso.engine.workflow_files import load_workflows, workflow_paths
 
 
 def read_config(settings: ServerSettings) -> Config:
     return load_config(_existing_config(settings), ADDRESS_FORMATS)
+
+
+def workflow_names(settings: ServerSettings) -> list[str]:
+    files = load_workflows(workflow_paths(settings.workflows), read_config(settings))
+    return [file.workflow.name for file in files]
 
 
 def open_database(settings: ServerSettings) -> Database:

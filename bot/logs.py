@@ -2,9 +2,11 @@
 
 import logging
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from sayso.engine.store.credentials import SECRET_PATTERN
+
+Secrets = Callable[[], Iterable[str]]
 
 _SHAPES = (SECRET_PATTERN, r"eyJ[\w-]+\.[\w-]+\.[\w-]*", r"(?<=Bearer )[\w.~+/=-]+")
 # These log whole URLs and payloads at their lower levels.
@@ -12,16 +14,17 @@ _TALKATIVE = ("alembic", "dbos", "httpx2", "slack_bolt", "slack_sdk", "uvicorn")
 
 
 class RedactingFormatter(logging.Formatter):
-    def __init__(self, secrets: Iterable[str]) -> None:
+    def __init__(self, secrets: Secrets) -> None:
         super().__init__("%(asctime)s %(levelname)s %(name)s: %(message)s")
-        known = sorted(filter(None, secrets), key=len, reverse=True)
-        self._secret = re.compile("|".join([*map(re.escape, known), *_SHAPES]))
+        self._secrets = secrets
 
     def format(self, record: logging.LogRecord) -> str:
-        return self._secret.sub("[secret]", super().format(record))
+        known = sorted(filter(None, self._secrets()), key=len, reverse=True)
+        pattern = "|".join([*map(re.escape, known), *_SHAPES])
+        return re.sub(pattern, "[secret]", super().format(record))
 
 
-def configure_logging(secrets: Iterable[str], level: int = logging.INFO) -> None:
+def configure_logging(secrets: Secrets = tuple, level: int = logging.INFO) -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(RedactingFormatter(secrets))
     logging.basicConfig(level=level, handlers=[handler], force=True)

@@ -8,7 +8,7 @@ from typing import Annotated
 from dotenv import dotenv_values
 from pydantic import AfterValidator, SecretStr
 
-from sayso.adapters.settings import EnvSettings
+from sayso.adapters.settings import EnvSettings, PlatformUrl
 from sayso.engine.errors import Invalid
 from sayso.engine.urls import web_url
 
@@ -37,6 +37,14 @@ class ServerSettings(EnvSettings):
     @property
     def workflows(self) -> Path:
         return self.config.parent / "workflows"
+
+
+class OidcSettings(EnvSettings):
+    prefix = "SAYSO_OIDC_"
+
+    issuer: PlatformUrl | None = None
+    client_id: str | None = None
+    client_secret: SecretStr | None = None
 
 
 class ClientSettings(EnvSettings):

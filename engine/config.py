@@ -16,7 +16,8 @@ from sayso.engine.urls import WebUrl, web_url
 from sayso.engine.values import Document, Name, Text, matching
 from sayso.engine.yamlfile import YamlFile
 
-RESERVED_CHANNEL = "dm"
+DIRECT = "dm"
+"""As a channel's name: each approver directly."""
 
 # A key whose entries are all commented out reads as null.
 _OrNoItems = BeforeValidator(lambda value: [] if value is None else value)
@@ -67,6 +68,8 @@ class Config(Document):
     default_channels: Annotated[list[Text], _OrNoItems] = Field(default_factory=list)
     default_timeout: Duration = "72h"
     admins: Annotated[list[Text], _OrNoItems] = Field(default_factory=list)
+    admin_override: StrictBool = True
+    auditors: Annotated[list[Text], _OrNoItems] = Field(default_factory=list)
     roles: Annotated[dict[Name, Annotated[list[Text], _OrNoItems]], _OrNoKeys] = Field(
         default_factory=dict
     )
@@ -78,11 +81,20 @@ class Config(Document):
     @cached_property
     def directory(self) -> Directory:
         aliases = {address: person.aliases for address, person in self.people.items()}
-        return Directory(aliases=aliases, roles=self.roles, admins=self.admins)
+        return Directory(
+            aliases=aliases,
+            roles=self.roles,
+            admins=self.admins,
+            auditors=self.auditors,
+            admin_override=self.admin_override,
+        )
 
     def destination(self, channel: str) -> Destination | None:
         entry = self.channels.get(channel)
         return Destination(*next(iter(entry.items()))) if entry else None
+
+    def addresses_on(self, platform: str) -> tuple[str, ...]:
+        return tuple(entry[platform] for entry in self.channels.values() if platform in entry)
 
     def manager_of(self, person: str | None) -> str | None:
         entry = self.people.get(self.directory.record(person)) if person else None
@@ -109,7 +121,7 @@ def parse_config(data: Any, platforms: Mapping[str, AddressFormat]) -> Config:
 
 def _channel_problems(config: Config, platforms: Mapping[str, AddressFormat]) -> Iterator[Problem]:
     for name, entry in config.channels.items():
-        if name == RESERVED_CHANNEL:
+        if name == DIRECT:
             yield Problem(("channels", name), "this name is reserved; choose another")
         if len(entry) != 1:
             yield Problem(("channels", name), f"should have one key: {' or '.join(platforms)}")
@@ -120,7 +132,7 @@ def _channel_problems(config: Config, platforms: Mapping[str, AddressFormat]) ->
             elif not re.fullmatch(platforms[platform].pattern, address):
                 yield Problem(place, platforms[platform].hint)
     for index, name in enumerate(config.default_channels):
-        if name not in config.channels:
+        if name != DIRECT and name not in config.channels:
             yield Problem(("default_channels", index), unknown("channel", name, config.channels))
 
 
@@ -143,6 +155,7 @@ def _member_problems(config: Config) -> Iterator[Problem]:
     named: dict[tuple[str | int, ...], str] = {
         ("admins", index): name for index, name in enumerate(config.admins)
     }
+    named |= {("auditors", index): name for index, name in enumerate(config.auditors)}
     for role, members in config.roles.items():
         named |= {("roles", role, index): name for index, name in enumerate(members)}
     for address, person in config.people.items():

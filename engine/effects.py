@@ -6,12 +6,12 @@ from datetime import datetime
 from pydantic import JsonValue
 
 from sayso.engine.ports import MessageRef
-from sayso.engine.status import CallState, DeliveryState
+from sayso.engine.status import CallState, DeliveryState, Purpose
 
 
 @dataclass(frozen=True)
 class Delivery:
-    """One copy of a task in one channel."""
+    """One copy of a task, in one channel or to one person."""
 
     id: str
     run_id: str
@@ -20,6 +20,8 @@ class Delivery:
     channel: str
     platform: str
     address: str
+    """Empty for a direct message, until it has been posted."""
+    person: str | None = None
     state: DeliveryState = DeliveryState.QUEUED
     error: str | None = None
     message_id: str | None = None
@@ -42,6 +44,26 @@ class Delivery:
         if self.message_id is None:
             return None
         return MessageRef(self.address, self.message_id, self.message_extra)
+
+
+@dataclass(frozen=True)
+class Note:
+    """A few words about a task, sent once. They are chosen when it is sent, and never edited."""
+
+    id: str
+    run_id: str
+    task_id: str
+    purpose: Purpose
+    destination: str
+    people: list[str]
+    """Whom it is for. In a thread, those of them who have yet to answer are mentioned."""
+    delivery_id: str | None = None
+    """The copy in whose thread it goes. None for a direct message."""
+    posting_since: datetime | None = None
+    attempts: int = 0
+    job_number: int = 0
+    due_at: datetime | None = None
+    """None once it was sent, or given up."""
 
 
 @dataclass(frozen=True)
@@ -73,8 +95,21 @@ class TaskAsked:
 
 
 @dataclass(frozen=True)
+class TaskChanged:
+    """Update a pending task's messages, and reach any new channels and approvers."""
+
+    task_id: str
+    newcomers: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class Remind:
+    task_id: str
+
+
+@dataclass(frozen=True)
 class TaskEnded:
-    """Close the task's messages, and send its callback."""
+    """Close the task's messages, tell its requester and send its callback."""
 
     task_id: str
 
@@ -84,4 +119,4 @@ class RunCancelled:
     """Stop retrying the run's webhooks."""
 
 
-Effect = TaskAsked | TaskEnded | RunCancelled | OutgoingCall
+Effect = TaskAsked | TaskChanged | Remind | TaskEnded | RunCancelled | OutgoingCall

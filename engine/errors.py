@@ -9,6 +9,8 @@ from pydantic_core import ErrorDetails
 
 Place = tuple[str | int, ...]
 
+_VERBS = ("is ", "should ", "must ", "cannot ", "has ", "holds ")
+
 
 class SaysoError(Exception):
     """A fault that its message explains in full, so that it needs no traceback."""
@@ -59,6 +61,14 @@ class Problem:
         path = "".join(f"[{p}]" if isinstance(p, int) else f".{p}" for p in self.place)
         return f"{path.removeprefix('.')}: {self.cause}" if path else self.cause
 
+    @property
+    def sentence(self) -> str:
+        cause = f"this {self.cause}" if self.cause.startswith(_VERBS) else self.cause
+        first, _, rest = cause.partition(" ")
+        # An address keeps its case.
+        text = f"{first.capitalize() if first.isalpha() else first} {rest}".strip()
+        return text if text.endswith((".", "?")) else f"{text}."
+
     def under(self, *parents: str | int) -> "Problem":
         return Problem((*parents, *self.place), self.cause)
 
@@ -69,6 +79,10 @@ class InvalidFields(Invalid):
     def __init__(self, problems: Sequence[Problem]) -> None:
         self.problems = list(problems)
         super().__init__("; ".join(map(str, self.problems[:10])))
+
+    def sentences(self) -> dict[Place, str]:
+        """Each problem, worded to stand beside its own field."""
+        return {problem.place: problem.sentence for problem in self.problems}
 
     @classmethod
     def from_pydantic(cls, error: ValidationError) -> "InvalidFields":

@@ -1,9 +1,10 @@
 """Who is who. An actor is a person's e-mail address, or `agent:NAME`."""
 
+import copy
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from typing import Annotated
+from typing import Annotated, Self
 
 from pydantic import AfterValidator
 
@@ -54,6 +55,8 @@ class Directory:
         aliases: Mapping[str, Iterable[str]],
         roles: Mapping[str, Iterable[str]],
         admins: Iterable[str],
+        auditors: Iterable[str],
+        admin_override: bool,
     ) -> None:
         self._record = {fold(name): person for person in aliases for name in aliases[person]}
         self._names: dict[str, set[str]] = defaultdict(set)
@@ -61,7 +64,23 @@ class Directory:
             self._names[person].add(name)
         self.roles = {role: self.records(members) for role, members in roles.items()}
         self.admins = self.records(admins)
-        self.listed = frozenset(aliases).union(self.admins, *self.roles.values())
+        self.auditors = self.records(auditors)
+        self.overriders = self.admins if admin_override else frozenset()
+        self.listed = frozenset(aliases).union(self.admins, self.auditors, *self.roles.values())
+        self.disabled: frozenset[str] = frozenset()
+
+    def disabling(self, people: Iterable[str]) -> Self:
+        """A copy that also knows whom admins have disabled, which the config does not say."""
+        directory = copy.copy(self)
+        directory.disabled = self.records(people)
+        return directory
+
+    def reads_all(self, actor: str) -> bool:
+        return actor in self.admins or actor in self.auditors
+
+    def addresses(self, person: str) -> tuple[str, ...]:
+        """All of a person's e-mail addresses, the one that they are shown by first."""
+        return (person, *sorted(filter(is_address, self._names.get(person, set()) - {person})))
 
     def record(self, actor: str) -> str:
         """The one name by which an actor is shown and compared."""

@@ -1,27 +1,14 @@
-"""Who may answer, cancel and see. Every route comes through here."""
+"""Who may answer. Every route comes through here."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sayso.engine.errors import Forbidden, InvalidFields, Problem
 from sayso.engine.people import Directory, is_agent
-from sayso.engine.ports import Account, Standing
-from sayso.engine.state import RunState, Task
+from sayso.engine.state import Task, Vote
 from sayso.engine.status import Outcome
 from sayso.engine.view import audience
 
-_BARRED = {
-    Standing.BOT: ("bot", "A bot cannot answer. This needs a person."),
-    Standing.DEACTIVATED: ("deactivated", "A deactivated account cannot answer."),
-    Standing.OUTSIDER: (
-        "other_organisation",
-        "Your account belongs to another organisation, so you cannot answer this.",
-    ),
-    Standing.LOOKUP_FAILED: (
-        "lookup_failed",
-        "sayso could not look up who you are, so your answer was not taken. "
-        "Try again, or answer on the web page.",
-    ),
-}
+DISABLED = "An admin has disabled your access to sayso."
 
 
 @dataclass(frozen=True)
@@ -30,99 +17,126 @@ class Grounds:
 
     role: str | None = None
     override: bool = False
-
-
-def identify(account: Account, task: Task, directory: Directory) -> str:
-    """The person behind a chat account, or `Forbidden`."""
-    if account.standing in _BARRED:
-        code, reason = _BARRED[account.standing]
-        raise Forbidden(reason, code=code)
-    names = (*account.addresses, f"{account.platform}:{account.id}")
-    candidates = list(dict.fromkeys(filter(None, map(directory.find, names))))
-    if not candidates:
-        raise Forbidden(
-            "Your account has no e-mail address that sayso can read, so you cannot answer here.",
-            code="no_address",
-        )
-    # An address that nobody has named is only another spelling of the account.
-    known = directory.listed | _approvers(task, directory) | directory.records(task.owners)
-    matches = [person for person in candidates if person in known]
-    if len(matches) > 1:
-        raise Forbidden(
-            f"Your account matches more than one person ({', '.join(matches)}). "
-            "If they are all you, ask an admin to list them as aliases.",
-            code="ambiguous_account",
-        )
-    return (matches or candidates)[0]
+    on_behalf_of: str | None = None
 
 
 def permit_answer(
-    task: Task, actor: str, outcome: Outcome, directory: Directory, *, guest: bool = False
+    task: Task,
+    actor: str,
+    outcome: Outcome,
+    directory: Directory,
+    *,
+    guest: bool = False,
+    by_link: bool = False,
 ) -> Grounds:
-    """Raises `Forbidden`, with the reason to show to that person."""
-    if is_agent(actor):
-        raise Forbidden("An agent token cannot answer. This needs a person.", code="agent")
-    if outcome is Outcome.APPROVED and actor in _banned(task, directory):
+    """Raises `Forbidden`, with the reason to show to that person.
+
+    `by_link` means that they came by the task's id, not by a chat message.
+    """
+    _refuse_the_barred(task, actor, outcome, directory)
+    if grounds := places(task, directory).get(actor):
+        return grounds
+    if actor in _givers(task, directory):
+        # Admins too, who would otherwise have their own vote and that of whoever they picked.
+        raise Forbidden("You handed your place on this request to someone else.", code="handed_on")
+    if task.question.approvers is not None:
+        if actor in directory.overriders:
+            return Grounds(override=True)
         raise Forbidden(
-            "You cannot approve your own request. Someone else must, or you can cancel it.",
-            code="self_approval",
+            f"You ({actor}) are not an approver of this request. {audience(task)}.",
+            code="not_an_approver",
         )
-    approvers = task.question.approvers
-    if approvers is None and not guest:
-        return Grounds()
-    for name in approvers or ():
-        if actor in directory.expand([name]):
-            return Grounds(role=name if name in directory.roles else None)
-    if actor in directory.admins:
-        return Grounds(override=approvers is not None)
-    if approvers is None:
+    if guest and actor not in directory.overriders:
         raise Forbidden("A guest can answer only where named as an approver.", code="guest")
-    raise Forbidden(
-        f"You ({actor}) are not an approver of this request. {audience(approvers)}.",
-        code="not_an_approver",
-    )
+    # An auditor is shown every link, so having this one proves nothing.
+    given_the_link = actor in directory.admins or actor in directory.records(task.owners)
+    if by_link and actor in directory.auditors and not given_the_link:
+        raise Forbidden("An auditor can answer this only on its chat message.", code="auditor")
+    return Grounds()
 
 
-def require_a_possible_approver(task: Task, directory: Directory) -> None:
+def places(task: Task, directory: Directory) -> dict[str, Grounds]:
+    """Who holds a place as an approver now. One that was handed on lasts while its giver's does."""
+    held: dict[str, Grounds] = {}
+    for name in task.question.approvers or ():
+        grounds = Grounds(role=name if name in directory.roles else None)
+        for person in directory.expand([name]):
+            held.setdefault(person, grounds)
+    unable = barred(task, directory) if task.handovers else frozenset()
+    for handover in task.handovers:
+        giver, taker = directory.record(handover.giver), directory.record(handover.taker)
+        if giver in held and giver not in unable:
+            held.setdefault(taker, replace(held.pop(giver), on_behalf_of=giver))
+    return held
+
+
+def barred(task: Task, directory: Directory) -> frozenset[str]:
+    """People who may not approve, whatever place or rank they have."""
+    return directory.disabled | directory.expand(task.question.exclude) | _banned(task, directory)
+
+
+def voters(task: Task, directory: Directory) -> frozenset[str]:
+    return directory.records(vote.person for vote in task.votes)
+
+
+def awaited(task: Task, directory: Directory) -> list[str]:
+    """The approvers whose answer would count, and who have yet to give one."""
+    able = places(task, directory).keys() - barred(task, directory)
+    return sorted(able - voters(task, directory))
+
+
+def standing_votes(task: Task, directory: Directory) -> tuple[Vote, ...]:
+    """The votes of those who are still permitted, the first of each person."""
+    standing: dict[str, Vote] = {}
+    for vote in task.votes:
+        person = directory.record(vote.person)
+        try:
+            permit_answer(task, person, vote.outcome, directory)
+        except Forbidden:
+            continue
+        standing.setdefault(person, vote)
+    return tuple(standing.values())
+
+
+def require_enough_approvers(task: Task, directory: Directory, key: str = "approvers") -> None:
+    """Raises `InvalidFields` if the task could never be approved."""
     if task.question.approvers is None:
         return
-    permitted = _approvers(task, directory) | directory.admins
-    if not permitted - _banned(task, directory):
+    named = places(task, directory).keys() | (directory.overriders - _givers(task, directory))
+    able, quorum = named - barred(task, directory), task.question.quorum
+    if len(able) >= quorum:
+        return
+    if able:
+        cause = f"the quorum is {quorum}, but only {len(able)} could approve this, admins included"
+    elif not named:
+        cause = "nobody could approve this: the roles named have no members"
+    elif named <= _banned(task, directory):
         cause = (
-            "the only people named may not approve their own request; "
+            "nobody could approve this: the only people named may not approve their own request; "
             "add an approver, or set self_approval to true"
-            if permitted
-            else "the roles named have no members"
         )
-        raise InvalidFields([Problem(("approvers",), f"nobody could approve this: {cause}")])
+    else:
+        cause = "nobody could approve this: those named asked for it, are excluded or are disabled"
+    raise InvalidFields([Problem((key,), cause)])
 
 
-def may_manage(owners: list[str], actor: str, directory: Directory) -> bool:
-    """Whether an actor may cancel something, as one of those who asked or as an admin."""
-    return actor in directory.admins or actor in directory.records(owners)
+def _refuse_the_barred(task: Task, actor: str, outcome: Outcome, directory: Directory) -> None:
+    if is_agent(actor):
+        raise Forbidden("An agent token cannot answer. This needs a person.", code="agent")
+    if actor in directory.disabled:
+        raise Forbidden(DISABLED, code="disabled")
+    if actor in directory.expand(task.question.exclude):
+        raise Forbidden("This request excludes you, so someone else must answer.", code="excluded")
+    if outcome is not Outcome.REJECTED and actor in _banned(task, directory):
+        verb = "approve" if outcome is Outcome.APPROVED else "answer"
+        raise Forbidden(
+            f"You cannot {verb} your own request. Someone else must, or you can cancel it.",
+            code="self_approval",
+        )
 
 
-def is_involved(task: Task, actor: str, directory: Directory) -> bool:
-    return (
-        may_manage(task.owners, actor, directory)
-        or actor in _approvers(task, directory)
-        or actor in directory.records(vote.person for vote in task.votes)
-    )
-
-
-def may_see_task(task: Task, actor: str, directory: Directory) -> bool:
-    open_to_link_holders = task.question.approvers is None and not is_agent(actor)
-    return open_to_link_holders or is_involved(task, actor, directory)
-
-
-def may_see_run(state: RunState, actor: str, directory: Directory) -> bool:
-    return may_manage(state.run.owners, actor, directory) or any(
-        is_involved(task, actor, directory) for task in state.tasks.values()
-    )
-
-
-def _approvers(task: Task, directory: Directory) -> frozenset[str]:
-    return directory.expand(task.question.approvers or ())
+def _givers(task: Task, directory: Directory) -> frozenset[str]:
+    return directory.records(handover.giver for handover in task.handovers)
 
 
 def _banned(task: Task, directory: Directory) -> frozenset[str]:

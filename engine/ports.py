@@ -48,6 +48,28 @@ class MessageRef:
     extra: Mapping[str, str] = field(default_factory=dict, compare=False)
 
 
+@dataclass(frozen=True)
+class Recipient:
+    """A person to write to or to mention, with all that may help to find their account."""
+
+    addresses: tuple[str, ...]
+    """In lower case. The first is the one that they are shown by."""
+    account_id: str | None = None
+    """The account from which they last wrote to the bot. It may since have changed hands."""
+    channels: tuple[str, ...] = ()
+    """The config's channels on this platform, whose members can be searched."""
+
+
+@dataclass(frozen=True)
+class NoteView:
+    """Shown as the mentions, then the literal text, then a link to the task's page."""
+
+    text: str
+    url: str
+    mentions: tuple[Recipient, ...] = ()
+    """Someone whose account cannot be found is shown by address. That never fails the note."""
+
+
 class Chat(Protocol):
     """One chat platform. Each call has a timeout, never retries, and raises the errors above."""
 
@@ -57,8 +79,21 @@ class Chat(Protocol):
     async def edit(self, message: MessageRef, task: TaskView, delivery_id: str) -> None:
         """Replace a message with the task as it is now."""
 
-    async def find(self, address: str, delivery_id: str, since: datetime) -> MessageRef | None:
-        """Look for a post whose reply never came. None means that it is not there."""
+    async def tell(
+        self, address: str, note: NoteView, note_id: str, thread: MessageRef | None
+    ) -> None:
+        """Send a note: into a message's thread, or else into the conversation itself."""
+
+    async def find(
+        self, address: str, delivery_id: str, since: datetime, thread: MessageRef | None = None
+    ) -> MessageRef | None:
+        """Look for a post, or a note, whose reply never came. None means that it is not there."""
+
+    async def open_direct(self, recipient: Recipient) -> str:
+        """The address of the bot's private conversation with a person. Safe to repeat.
+
+        Raises `Permanent` if they have no active account of their own in this organisation.
+        """
 
 
 class Standing(Enum):

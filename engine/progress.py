@@ -6,13 +6,14 @@ from datetime import datetime
 
 from pydantic import JsonValue
 
+from sayso.engine import policy
 from sayso.engine.config import Config
 from sayso.engine.durations import parse_duration
-from sayso.engine.effects import Effect, OutgoingCall, TaskAsked
+from sayso.engine.effects import Effect, OutgoingCall, TaskAsked, TaskChanged
 from sayso.engine.errors import Invalid
-from sayso.engine.nodes.base import ERROR, Ask, Call, EndRun, Finish, Visit
-from sayso.engine.policy import require_a_possible_approver
-from sayso.engine.state import Event, Question, RunState, Step, Task
+from sayso.engine.nodes.base import ERROR, Ask, Call, EndRun, Finish, Sleep, Visit
+from sayso.engine.people import Directory
+from sayso.engine.state import Event, Question, Run, RunState, Step, Task
 from sayso.engine.status import RunStatus, StepStatus
 from sayso.engine.templates import Scope
 from sayso.engine.view import run_url
@@ -26,6 +27,8 @@ class World:
     """All that the rules take from outside the run."""
 
     config: Config
+    directory: Directory
+    """The config's, and who is disabled."""
     public_url: str
     now: datetime
     new_id: Callable[[], str]
@@ -40,7 +43,7 @@ class Progress:
         self.world = world
         self.events: list[Event] = []
         self.effects: list[Effect] = []
-        self._workflow = workflow
+        self.workflow = workflow
 
     def record(
         self,
@@ -53,6 +56,9 @@ class Progress:
     ) -> None:
         run_id = self.state.run.id
         self.events.append(Event(type, self.world.now, run_id, task_id, actor, data, source_id))
+
+    def put_run(self, run: Run) -> None:
+        self.state = replace(self.state, run=run)
 
     def put_task(self, task: Task) -> None:
         self.state = replace(self.state, tasks={**self.state.tasks, task.id: task})
@@ -83,14 +89,34 @@ class Progress:
             owners=list(dict.fromkeys(filter(None, (*run.owners, question.requester)))),
             created_at=now,
             expires_at=now + parse_duration(question.timeout),
+            remind_at=now + parse_duration(every) if (every := question.remind_every) else None,
         )
-        require_a_possible_approver(task, self.world.config.directory)
+        directory = self.world.directory
+        policy.require_enough_approvers(
+            task, directory, "quorum" if question.quorum > 1 else "approvers"
+        )
         self.put_task(task)
         self.put_step(replace(step, status=StepStatus.WAITING))
-        approvers: JsonValue = None if question.approvers is None else [*question.approvers]
-        self.record("asked", task_id=task.id, actor=run.started_by, approvers=approvers)
+        self.record(
+            "asked",
+            task_id=task.id,
+            actor=run.started_by,
+            approvers=None if question.approvers is None else [*question.approvers],
+            people=[*policy.awaited(task, directory)],
+            requester=question.requester,
+        )
         self.effects.append(TaskAsked(task.id))
         return task
+
+    def change_approvers(self, task: Task, how: str, actor: str | None, **data: JsonValue) -> None:
+        """Put a task whose audience has changed, and note who is newly asked."""
+        directory = self.world.directory
+        before = policy.awaited(self.state.tasks[task.id], directory)
+        newcomers = frozenset(policy.awaited(task, directory)).difference(before)
+        self.put_task(task)
+        data["people"] = [*sorted(newcomers)]
+        self.record(how, task_id=task.id, actor=actor, source_id=None, **data)
+        self.effects.append(TaskChanged(task.id, newcomers))
 
     def resume(self, step_number: int, finish: Finish) -> None:
         self.advance(self._leave(self.state.steps[step_number - 1], finish))
@@ -119,20 +145,23 @@ class Progress:
         run = replace(
             self.state.run, status=status, output=output, error=error, ended_at=self.world.now
         )
-        self.state = replace(self.state, run=run)
+        self.put_run(run)
         self.record("run_ended", actor=actor, status=status.value, error=error)
 
     def _enter(self, step: Step) -> Finish | None:
         """Returns None if the step now waits, or has ended the run."""
-        assert self._workflow is not None
+        assert self.workflow is not None
         visit = Visit(self.state.run, self._scope(), self.world.config)
-        match self._workflow.nodes[step.node_id].enter(visit):
+        match self.workflow.nodes[step.node_id].enter(visit):
             case Finish() as finish:
                 return finish
             case Ask(question):
                 self.ask(step, question)
             case Call() as call:
                 self._call(step, call)
+            case Sleep(duration):
+                due_at = self.world.now + duration
+                self.put_step(replace(step, status=StepStatus.WAITING, due_at=due_at))
             case EndRun(status, output):
                 self._close(step, Finish(status.value, {"output": output}))
                 failed = status is RunStatus.FAILED
@@ -163,7 +192,7 @@ class Progress:
             cause = "its task expired without an answer"
             finish = replace(finish, result={**finish.result, "error": cause})
         self._close(step, finish)
-        edges = self._workflow.nodes[step.node_id].next if self._workflow else {}
+        edges = self.workflow.nodes[step.node_id].next if self.workflow else {}
         failed = finish.outcome in (ERROR, "expired")
         if target := edges.get(finish.outcome) or (edges.get(ERROR) if failed else None):
             return target
@@ -182,6 +211,7 @@ class Progress:
                 outcome=finish.outcome,
                 result={"outcome": finish.outcome, **finish.result},
                 ended_at=self.world.now,
+                due_at=None,
             )
         )
 

@@ -1,23 +1,30 @@
 """A question as it is asked, through the API or by a node, and how its defaults are filled in."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, StrictBool, StringConstraints
 
-from sayso.engine.config import Config
-from sayso.engine.durations import Duration
-from sayso.engine.errors import InvalidFields, Problem, unknown
+from sayso.engine.config import DIRECT, Config
+from sayso.engine.durations import Duration, parse_duration
+from sayso.engine.errors import InvalidFields, Place, Problem, unknown
+from sayso.engine.form_spec import Fields, Options, Words, fields_of, options_of
 from sayso.engine.people import unknown_person
-from sayso.engine.state import Question
+from sayso.engine.state import Escalation, Question
+from sayso.engine.status import QuestionKind
 from sayso.engine.urls import WebUrl
-from sayso.engine.values import Document, as_text
+from sayso.engine.values import Document, scalar_as_text
 
 MAX_APPROVERS = 500
 
-
-def _scalar_as_text(value: Any) -> Any:
-    return as_text(value) if isinstance(value, bool | int | float) else value
+_KIND_OF_KEY = {
+    "options": QuestionKind.CHOICE,
+    "multiple": QuestionKind.CHOICE,
+    "fields": QuestionKind.FORM,
+    "quorum": QuestionKind.CONFIRM,
+    "require_reason": QuestionKind.CONFIRM,
+}
+_NEEDED_BY = {QuestionKind.CHOICE: "options", QuestionKind.FORM: "fields"}
 
 
 def _not_empty(value: Any) -> Any:
@@ -31,9 +38,17 @@ Label = Annotated[str, StringConstraints(min_length=1, max_length=200)]
 Fact = Annotated[
     str,
     StringConstraints(max_length=10_000),
-    BeforeValidator(_scalar_as_text, json_schema_input_type=str | float | bool),
+    BeforeValidator(scalar_as_text, json_schema_input_type=str | float | bool),
 ]
 Reference = Annotated[str, StringConstraints(strip_whitespace=True, max_length=320)]
+
+
+class EscalationSpec(Document):
+    """Adds to a task's approvers and channels if it still waits."""
+
+    after: Duration = Field(description="Counted from when the task was asked.")
+    approvers: list[Reference] | None = Field(None, max_length=MAX_APPROVERS)
+    channels: list[Reference] | None = Field(None, max_length=50)
 
 
 class QuestionSpec(Document):
@@ -50,7 +65,8 @@ class QuestionSpec(Document):
     channels: list[Reference] | None = Field(
         None,
         max_length=50,
-        description="Names from the config. Absent: `default_channels`. Empty: the page only.",
+        description="Names from the config, or `dm`. Absent: `default_channels`. "
+        "Empty: the page only.",
     )
     approvers: Annotated[list[Reference] | None, BeforeValidator(_not_empty)] = Field(
         None,
@@ -61,7 +77,9 @@ class QuestionSpec(Document):
         None, description="On whose behalf it is asked. Absent: the person whose token asked."
     )
     self_approval: StrictBool | None = Field(
-        None, description="Whether the requester, or whoever asked, may approve. Absent: false."
+        None,
+        description="Whether the requester, or whoever asked, may approve or answer. "
+        "Absent: false for `confirm`, and true for the other kinds.",
     )
     timeout: Duration | None = Field(
         None, description="Such as `90s`, `4h` or `3d`. Absent: the config's `default_timeout`."
@@ -69,19 +87,40 @@ class QuestionSpec(Document):
     callback: Reference | None = Field(
         None, description="A connection marked `callback: true`, which gets the ended task."
     )
+    kind: QuestionKind = QuestionKind.CONFIRM
+    options: Options | None = Field(None, description="For a `choice`.")
+    multiple: StrictBool | None = Field(None, description="Whether a choice takes several options.")
+    fields: Fields | None = Field(None, description="For a `form`.")
+    quorum: int | None = Field(
+        None, ge=1, le=MAX_APPROVERS, description="How many people must approve. Absent: 1."
+    )
+    exclude: list[Reference] | None = Field(
+        None, max_length=MAX_APPROVERS, description="People and roles who may not answer."
+    )
+    supersede: Words | None = Field(
+        None, description="Cancels the asker's, or the workflow's, pending tasks with this key."
+    )
+    require_reason: StrictBool | None = Field(None, description="A rejection needs a comment.")
+    remind_every: Duration | None = None
+    escalate: list[EscalationSpec] | None = Field(None, max_length=10)
 
 
-def unknown_names(keys: Mapping[str, Any], config: Config) -> Iterator[Problem]:
-    """Check a question's names against the config. Values of the wrong type are passed over."""
-    directory = config.directory
-    for index, name in _names(keys.get("channels")):
-        if name not in config.channels:
-            yield Problem(("channels", index), unknown("channel", name, config.channels))
-    for index, name in _names(keys.get("approvers")):
-        if name not in config.roles and not directory.find(name):
-            cause = unknown_person(name) if "@" in name else unknown("role", name, config.roles)
-            yield Problem(("approvers", index), cause)
-    if isinstance(requester := keys.get("requester"), str) and not directory.find(requester):
+def question_problems(keys: Mapping[str, Any], config: Config) -> Iterator[Problem]:
+    """Check a question's keys against each other and the config.
+
+    Values of the wrong type are passed over, so this also serves for an unrendered node.
+    """
+    yield from _kind_problems(keys)
+    yield from _audience_problems(keys, (), keys, config)
+    yield from unknown_people(keys.get("exclude"), ("exclude",), config)
+    steps = keys.get("escalate")
+    for index, step in enumerate(steps if isinstance(steps, list) else []):
+        if isinstance(step, Mapping):
+            yield from _audience_problems(step, ("escalate", index), keys, config)
+            if not (step.get("approvers") or step.get("channels")):
+                yield Problem(("escalate", index), "should add approvers, channels or both")
+    requester = keys.get("requester")
+    if isinstance(requester, str) and not config.directory.find(requester):
         yield Problem(("requester",), unknown_person(requester))
     if isinstance(callback := keys.get("callback"), str):
         callbacks = [name for name, entry in config.connections.items() if entry.callback]
@@ -91,30 +130,84 @@ def unknown_names(keys: Mapping[str, Any], config: Config) -> Iterator[Problem]:
             yield Problem(("callback",), f"connection {callback!r} is not marked callback: true")
 
 
+def unknown_people(names: Any, place: Place, config: Config) -> Iterator[Problem]:
+    """Each of `names` should be a role, an address or an alias."""
+    for index, name in _names(names):
+        if name not in config.roles and not config.directory.find(name):
+            cause = unknown_person(name) if "@" in name else unknown("role", name, config.roles)
+            yield Problem((*place, index), cause)
+
+
+def people_named(names: Iterable[str], place: Place, config: Config) -> list[str]:
+    """Known names as they are stored: roles stay roles, so that they are read anew each time."""
+    directory = config.directory
+    stored = list(dict.fromkeys(n if n in config.roles else directory.record(n) for n in names))
+    if len(directory.expand(stored)) > MAX_APPROVERS:
+        raise InvalidFields([Problem(place, f"more than {MAX_APPROVERS} people")])
+    return stored
+
+
 def resolve(spec: QuestionSpec, config: Config, *, requester: str | None) -> Question:
     """Fill in the defaults. `requester` applies unless the question names its own."""
-    if problems := list(unknown_names(dict(spec), config)):
+    if problems := list(question_problems(spec.model_dump(), config)):
         raise InvalidFields(problems)
-    directory = config.directory
-    approvers = None
-    if spec.approvers is not None:
-        names = (n if n in config.roles else directory.record(n) for n in spec.approvers)
-        approvers = list(dict.fromkeys(names))
-        if len(directory.expand(approvers)) > MAX_APPROVERS:
-            raise InvalidFields([Problem(("approvers",), f"more than {MAX_APPROVERS} people")])
-    channels = config.default_channels if spec.channels is None else spec.channels
+    approvers = spec.approvers and people_named(spec.approvers, ("approvers",), config)
+    defaults = [name for name in config.default_channels if approvers or name != DIRECT]
+    escalations = [
+        Escalation(
+            step.after,
+            people_named(step.approvers or (), ("escalate", index, "approvers"), config),
+            step.channels or [],
+        )
+        for index, step in enumerate(spec.escalate or ())
+    ]
+    confirm = spec.kind is QuestionKind.CONFIRM
     return Question(
         title=spec.title,
         body=spec.body or "",
         facts=spec.facts or {},
         links=spec.links or {},
-        channels=list(dict.fromkeys(channels)),
+        channels=list(dict.fromkeys(defaults if spec.channels is None else spec.channels)),
         approvers=approvers,
-        requester=directory.record(spec.requester) if spec.requester else requester,
-        self_approval=bool(spec.self_approval),
+        requester=config.directory.record(spec.requester) if spec.requester else requester,
+        self_approval=not confirm if spec.self_approval is None else spec.self_approval,
         timeout=spec.timeout or config.default_timeout,
         callback=spec.callback,
+        kind=spec.kind,
+        options=options_of(spec.options),
+        multiple=bool(spec.multiple),
+        fields=fields_of(spec.fields),
+        quorum=spec.quorum or 1,
+        exclude=tuple(people_named(spec.exclude or (), ("exclude",), config)),
+        supersede=spec.supersede,
+        require_reason=bool(spec.require_reason),
+        remind_every=spec.remind_every,
+        escalate=tuple(sorted(escalations, key=lambda step: parse_duration(step.after))),
     )
+
+
+def _kind_problems(keys: Mapping[str, Any]) -> Iterator[Problem]:
+    kind = keys.get("kind", QuestionKind.CONFIRM)
+    if kind not in list(QuestionKind):
+        return
+    for key, its_kind in _KIND_OF_KEY.items():
+        value = keys.get(key)
+        says_nothing = not value or (key == "quorum" and value in (1, "1"))
+        if kind != its_kind and not says_nothing:
+            yield Problem((key,), f"only goes with kind: {its_kind}")
+    if (needed := _NEEDED_BY.get(kind)) and keys.get(needed) is None:
+        yield Problem((needed,), f"this key is required with kind: {kind}")
+
+
+def _audience_problems(
+    keys: Mapping[str, Any], place: Place, question: Mapping[str, Any], config: Config
+) -> Iterator[Problem]:
+    for index, name in _names(keys.get("channels")):
+        if name == DIRECT and not question.get("approvers"):
+            yield Problem((*place, "channels", index), "dm needs the task to name approvers")
+        elif name != DIRECT and name not in config.channels:
+            yield Problem((*place, "channels", index), unknown("channel", name, config.channels))
+    yield from unknown_people(keys.get("approvers"), (*place, "approvers"), config)
 
 
 def _names(value: Any) -> list[tuple[int, str]]:

@@ -7,8 +7,9 @@ from typing import Annotated, Self
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue
 
 from sayso.engine.effects import Delivery
-from sayso.engine.state import Event, RunState, Task, Vote
-from sayso.engine.status import DeliveryState, Outcome, RunStatus, TaskStatus
+from sayso.engine.forms import FormField, Option
+from sayso.engine.state import Escalation, Event, Handover, RunState, Task, Vote
+from sayso.engine.status import DeliveryState, Outcome, QuestionKind, RunStatus, TaskStatus
 from sayso.engine.view import run_url, task_url
 
 Moment = Annotated[datetime, AfterValidator(lambda at: at.astimezone(UTC).replace(microsecond=0))]
@@ -30,6 +31,9 @@ class DeliveryResource(BaseModel):
     channel: str
     state: DeliveryState
     error: str | None = Field(description="The last fault, even while it is being retried.")
+    person: str | None = Field(
+        None, exclude_if=lambda person: person is None, description="Only in the channel `dm`."
+    )
 
 
 class TaskResource(BaseModel):
@@ -45,7 +49,19 @@ class TaskResource(BaseModel):
     self_approval: bool
     timeout: str
     callback: str | None
-    answer: JsonValue = None
+    kind: QuestionKind
+    options: list[Option]
+    multiple: bool
+    fields: list[FormField]
+    quorum: int
+    exclude: list[str]
+    supersede: str | None
+    require_reason: bool
+    remind_every: str | None
+    escalate: list[Escalation]
+    answer: JsonValue
+    handovers: list[Handover]
+    superseded_by: str | None
     run_id: str
     node_id: str
     url: str
@@ -61,6 +77,9 @@ class TaskResource(BaseModel):
             **vars(task.question),
             id=task.id,
             status=task.status,
+            answer=task.answer,
+            handovers=list(task.handovers),
+            superseded_by=task.cancellation.superseded_by if task.cancellation else None,
             run_id=task.run_id,
             node_id=task.node_id,
             url=task_url(public_url, task.id),
@@ -68,10 +87,7 @@ class TaskResource(BaseModel):
             expires_at=task.expires_at,
             resolved_at=task.resolved_at,
             votes=[VoteResource.of(vote) for vote in task.votes],
-            deliveries=[
-                DeliveryResource(channel=each.channel, state=each.state, error=each.error)
-                for each in deliveries
-            ],
+            deliveries=[DeliveryResource(**vars(each)) for each in deliveries],
         )
 
 

@@ -6,7 +6,16 @@ from datetime import datetime
 
 from pydantic import JsonValue
 
-from sayso.engine.status import Outcome, RunStatus, StepStatus, TaskStatus
+from sayso.engine.durations import parse_duration
+from sayso.engine.forms import FormField, Option
+from sayso.engine.status import Outcome, QuestionKind, RunStatus, StepStatus, TaskStatus
+
+
+@dataclass(frozen=True)
+class Escalation:
+    after: str
+    approvers: list[str]
+    channels: list[str]
 
 
 @dataclass(frozen=True)
@@ -24,6 +33,17 @@ class Question:
     self_approval: bool
     timeout: str
     callback: str | None
+    kind: QuestionKind = QuestionKind.CONFIRM
+    options: tuple[Option, ...] = ()
+    multiple: bool = False
+    fields: tuple[FormField, ...] = ()
+    quorum: int = 1
+    exclude: tuple[str, ...] = ()
+    supersede: str | None = None
+    require_reason: bool = False
+    remind_every: str | None = None
+    escalate: tuple[Escalation, ...] = ()
+    """Earliest first."""
 
 
 @dataclass(frozen=True)
@@ -39,6 +59,16 @@ class Vote:
 class Cancellation:
     by: str
     via: str
+    superseded_by: str | None = None
+    """The newer task that took this one's place."""
+
+
+@dataclass(frozen=True)
+class Handover:
+    """An approver gave their place on one task to someone else."""
+
+    giver: str
+    taker: str
 
 
 @dataclass(frozen=True)
@@ -55,6 +85,8 @@ class Run:
     output: JsonValue = None
     error: str | None = None
     ended_at: datetime | None = None
+    cancellation: Cancellation | None = None
+    """Asked for, and held until a call that must not be cut short is over."""
 
     @property
     def owners(self) -> list[str]:
@@ -75,6 +107,8 @@ class Step:
     outcome: str | None = None
     result: dict[str, JsonValue] | None = None
     ended_at: datetime | None = None
+    due_at: datetime | None = None
+    """When a `wait` is over. None once the step has ended."""
 
 
 @dataclass(frozen=True)
@@ -93,12 +127,37 @@ class Task:
     expires_at: datetime
     status: TaskStatus = TaskStatus.PENDING
     votes: tuple[Vote, ...] = ()
+    """Those that count, one for each person."""
+    lapsed_voters: tuple[str, ...] = ()
+    """People who voted, and then lost the right to."""
+    answer: JsonValue = None
+    handovers: tuple[Handover, ...] = ()
+    escalations_made: int = 0
+    reminders_sent: int = 0
+    remind_at: datetime | None = None
     cancellation: Cancellation | None = None
     resolved_at: datetime | None = None
 
     @property
     def pending(self) -> bool:
         return self.status is TaskStatus.PENDING
+
+    @property
+    def escalates_at(self) -> datetime | None:
+        steps = self.question.escalate[self.escalations_made :]
+        return self.created_at + parse_duration(steps[0].after) if steps else None
+
+    @property
+    def due_at(self) -> datetime | None:
+        """When time alone will next change it."""
+        moments = (self.expires_at, self.remind_at, self.escalates_at)
+        return min(filter(None, moments)) if self.pending else None
+
+    @property
+    def supersede_key(self) -> str | None:
+        """Tasks with the same one replace each other."""
+        source = f"workflow {self.workflow}" if self.workflow else f"actor {self.asked_by}"
+        return self.question.supersede and f"{source} {self.question.supersede}"
 
     @property
     def deciding_vote(self) -> Vote | None:
@@ -112,7 +171,8 @@ class Event:
 
     type: str
     at: datetime
-    run_id: str
+    run_id: str | None
+    """None for what concerns no run, such as a new token."""
     task_id: str | None = None
     actor: str | None = None
     data: Mapping[str, JsonValue] = field(default_factory=dict)

@@ -6,6 +6,13 @@ from enum import StrEnum
 class Outcome(StrEnum):
     APPROVED = "approved"
     REJECTED = "rejected"
+    ANSWERED = "answered"
+
+
+class QuestionKind(StrEnum):
+    CONFIRM = "confirm"
+    CHOICE = "choice"
+    FORM = "form"
 
 
 class TaskStatus(StrEnum):
@@ -53,3 +60,12 @@ class CallState(StrEnum):
     SUCCEEDED = "succeeded"
     FAILED = "failed"
     DROPPED = "dropped"
+
+
+class Purpose(StrEnum):
+    """Why a note is sent. The first two go into a message's thread, the others to a person."""
+
+    REMINDER = "reminder"
+    NEW_APPROVERS = "new_approvers"
+    OUTCOME = "outcome"
+    NOTICE = "notice"

@@ -56,6 +56,10 @@ def as_text(value: JsonValue) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
+def scalar_as_text(value: Any) -> Any:
+    return as_text(as_written(value)) if isinstance(value, bool | int | float) else value
+
+
 def well_formed(text: str) -> str:
     """Replace half of a surrogate pair, which JSON can carry but UTF-8 cannot."""
     return text.encode(errors="replace").decode()

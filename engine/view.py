@@ -3,15 +3,17 @@
 Every string here may hold a user's text, and must be shown literally.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from sayso.engine.forms import FormField, Option, label_of, shown
 from sayso.engine.state import Task
-from sayso.engine.status import Outcome, TaskStatus
+from sayso.engine.status import Outcome, QuestionKind, TaskStatus
 
 BUTTONS = {Outcome.APPROVED: "Approve", Outcome.REJECTED: "Reject"}
 OPEN_PAGE = "Open in sayso"
+OPEN_SUCCESSOR = "Open the newer request"
 SHORTENED = "Shortened to fit. Open it in sayso to read the whole request."
 NAMED_APPROVERS = 10
 
@@ -22,6 +24,8 @@ class Ending:
     """How, who and where: "Approved by ana@example.com in Slack"."""
     at: datetime
     comment: str | None = None
+    answer: tuple[tuple[str, str], ...] = ()
+    """A choice's or a form's answer, as labels and texts."""
 
     @property
     def sentence(self) -> str:
@@ -44,10 +48,20 @@ class TaskView:
     expires_at: datetime
     ending: Ending | None
     """None while the task is pending, which is the only time that it has buttons."""
+    kind: QuestionKind = QuestionKind.CONFIRM
+    options: tuple[Option, ...] = ()
+    multiple: bool = False
+    fields: tuple[FormField, ...] = ()
+    require_reason: bool = False
+    tally: str | None = None
+    """Only with a quorum, at every stage: "1 of 2 approvals: ana@example.com"."""
+    successor_url: str | None = None
+    """The task that superseded this one."""
 
 
 def view_task(task: Task, public_url: str) -> TaskView:
     question = task.question
+    successor = task.cancellation and task.cancellation.superseded_by
     return TaskView(
         id=task.id,
         url=task_url(public_url, task.id),
@@ -57,9 +71,16 @@ def view_task(task: Task, public_url: str) -> TaskView:
         facts=question.facts,
         links=question.links,
         asked=_asked(task),
-        audience=audience(question.approvers),
+        audience=audience(task),
         expires_at=task.expires_at,
         ending=ending(task),
+        kind=question.kind,
+        options=question.options,
+        multiple=question.multiple,
+        fields=question.fields,
+        require_reason=question.require_reason,
+        tally=tally(task),
+        successor_url=task_url(public_url, successor) if successor else None,
     )
 
 
@@ -71,12 +92,19 @@ def run_url(public_url: str, run_id: str) -> str:
     return f"{public_url}/runs/{run_id}"
 
 
+def sign_in_url(public_url: str, secret: str) -> str:
+    return f"{public_url}/login/{secret}"
+
+
 def ending(task: Task) -> Ending | None:
     if task.resolved_at is None:
         return None
     how = task.status.capitalize()
     if vote := task.deciding_vote:
-        return Ending(f"{how} by {vote.person} {where(vote.via)}", task.resolved_at, vote.comment)
+        summary = f"{how} by {vote.person} {where(vote.via)}"
+        return Ending(summary, task.resolved_at, vote.comment, _answer(task))
+    if task.cancellation and task.cancellation.superseded_by:
+        return Ending(f"{how} in favour of a newer request", task.resolved_at)
     if cancelled := task.cancellation:
         return Ending(f"{how} by {cancelled.by} {where(cancelled.via)}", task.resolved_at)
     return Ending(f"{how} without an answer", task.resolved_at)
@@ -92,12 +120,31 @@ def moment(at: datetime) -> str:
     return f"{at.day} {at:%b %Y at %H:%M} UTC"
 
 
-def audience(approvers: list[str] | None) -> str:
+def audience(task: Task) -> str:
+    approvers = task.question.approvers
     if approvers is None:
-        return "Anyone who has this message can answer"
-    others = len(approvers) - NAMED_APPROVERS
+        text = "Anyone who has this message can answer"
+    else:
+        text = f"Approvers: {some_of(approvers)}"
+    if task.question.exclude:
+        text += f", except {some_of(task.question.exclude)}"
+    if task.handovers:
+        text += f" ({some_of([f'{each.taker} for {each.giver}' for each in task.handovers])})"
+    return text
+
+
+def tally(task: Task) -> str | None:
+    if task.question.quorum == 1:
+        return None
+    people = [vote.person for vote in task.votes if vote.outcome is Outcome.APPROVED]
+    count = f"{len(people)} of {task.question.quorum} approvals"
+    return f"{count}: {some_of(people)}" if people else count
+
+
+def some_of(names: Sequence[str]) -> str:
+    others = len(names) - NAMED_APPROVERS
     more = f" and {others} more" if others > 0 else ""
-    return f"Approvers: {', '.join(approvers[:NAMED_APPROVERS])}{more}"
+    return f"{', '.join(names[:NAMED_APPROVERS])}{more}"
 
 
 def shorten(text: str, limit: int, measure: Callable[[str], int] = len) -> str:
@@ -119,3 +166,14 @@ def _asked(task: Task) -> str:
     behalf = f" for {requester}" if requester not in (None, task.asked_by) else ""
     source = f" in workflow {task.workflow}" if task.workflow else ""
     return f"Asked by {task.asked_by}{behalf}{source}"
+
+
+def _answer(task: Task) -> tuple[tuple[str, str], ...]:
+    question, answer = task.question, task.answer
+    if isinstance(answer, dict):
+        given = (field for field in question.fields if answer[field.name] is not None)
+        return tuple((field.label, shown(field, answer[field.name])) for field in given)
+    if answer is None:
+        return ()
+    picked = answer if isinstance(answer, list) else [answer]
+    return (("Answer", ", ".join(label_of(question.options, value) for value in picked)),)

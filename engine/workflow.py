@@ -2,15 +2,23 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Annotated, Any
 
 from pydantic import Field, JsonValue
 
 from sayso.engine.config import Config
 from sayso.engine.errors import InvalidFields, Problem, unknown
+from sayso.engine.form_spec import Fields, FieldSpec, fields_of
+from sayso.engine.forms import FormField
 from sayso.engine.nodes import NODE_TYPES
 from sayso.engine.nodes.base import ERROR, Node
+from sayso.engine.nodes.condition import ConditionNode
 from sayso.engine.nodes.end import EndNode
+from sayso.engine.nodes.wait import CANCELLED
+from sayso.engine.nodes.webhook import WebhookNode
+from sayso.engine.people import is_agent
+from sayso.engine.question import unknown_people
 from sayso.engine.values import Document, Name, Text, matching
 
 REFUSALS = ("rejected", "expired", ERROR)
@@ -27,6 +35,8 @@ NodeId = Annotated[
 class _Outline(Document):
     name: Name
     description: Text = ""
+    inputs: Fields | None = None
+    starters: list[Text] = Field(default_factory=list, min_length=1, max_length=500)
     start: Text
     nodes: dict[NodeId, dict[str, Any]] = Field(min_length=1, max_length=500)
 
@@ -37,6 +47,10 @@ class Workflow:
     start: str
     nodes: dict[str, Node]
     description: str = ""
+    inputs: list[FieldSpec] | None = None
+    """None means that any input is taken."""
+    starters: list[str] | None = None
+    """Addresses, roles and agents. None means anyone."""
 
     @classmethod
     def parse(cls, data: object) -> "Workflow":
@@ -51,7 +65,34 @@ class Workflow:
                 problems += [problem.under("nodes", node_id) for problem in error.problems]
         if problems:
             raise InvalidFields(problems)
-        return cls(outline.name, outline.start, nodes, outline.description)
+        starters = outline.starters or None
+        return cls(
+            outline.name, outline.start, nodes, outline.description, outline.inputs, starters
+        )
+
+    @cached_property
+    def fields(self) -> tuple[FormField, ...]:
+        return fields_of(self.inputs)
+
+    @cached_property
+    def sheltered(self) -> frozenset[str]:
+        """The webhooks on either side of a wait that has a `cancelled` edge.
+
+        Cancelling does not cut them short: a grant could land unseen, or its revoke be dropped.
+        """
+        waits = {node_id for node_id, node in self.nodes.items() if CANCELLED in node.next}
+        unattended = {
+            node_id: set(node.next.values())
+            for node_id, node in self.nodes.items()
+            if isinstance(node, WebhookNode | ConditionNode)
+        }
+        before = set(waits)
+        while more := {n for n, to in unattended.items() if to & before} - before:
+            before |= more
+        after = {target for wait in waits for target in self.nodes[wait].next.values()}
+        while more := {n for source in after for n in unattended.get(source, ())} - after:
+            after |= more
+        return frozenset((before | after) & unattended.keys())
 
     def definition(self) -> dict[str, JsonValue]:
         """The form that a release stores, and that `parse` reads."""
@@ -59,16 +100,18 @@ class Workflow:
             node_id: node.model_dump(mode="json", by_alias=True, exclude_unset=True)
             for node_id, node in self.nodes.items()
         }
-        return {
-            "name": self.name,
-            "description": self.description,
-            "start": self.start,
-            "nodes": nodes,
-        }
+        keys: dict[str, JsonValue] = {"name": self.name, "description": self.description}
+        if self.inputs:
+            keys["inputs"] = [f.model_dump(mode="json", exclude_unset=True) for f in self.inputs]
+        if self.starters:
+            keys["starters"] = [*self.starters]
+        return keys | {"start": self.start, "nodes": nodes}
 
     def check(self, config: Config) -> None:
         # A misspelt edge also strands the nodes behind it, which would only be noise.
         problems = list(self._edge_problems()) or [*self._unreachable(), *self._unstated_ends()]
+        people = [None if is_agent(name) else name for name in self.starters or ()]
+        problems += unknown_people(people, ("starters",), config)
         for node_id, node in self.nodes.items():
             problems += [problem.under("nodes", node_id) for problem in node.problems(config)]
         if problems:
@@ -103,7 +146,7 @@ class Workflow:
             lead = f"a run can finish here after {cause}, and would count as succeeded"
             if isinstance(node, EndNode) and node.status is None:
                 yield Problem(("nodes", node_id), f"{lead}; state its status")
-            for outcome in node.successes:
+            for outcome in node.possible_successes:
                 if outcome not in node.next:
                     cure = f"lead {outcome!r} to an end node that states its status"
                     yield Problem(("nodes", node_id), f"{lead}; {cure}")

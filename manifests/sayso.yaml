@@ -7,17 +7,24 @@ channels:
 default_channels: [releases]
 
 admins: [root@example.com]
+auditors: [eve@example.com]
 roles:
   release-managers: [ana@example.com, bo@example.com]
+  finance: [ana@example.com, bo@example.com]
 people:
   ana@example.com:
     aliases: ["github:ana-dev", ana.old@example.com]
     manager: bo@example.com
+  cy@example.com: {manager: ana@example.com}
 
 connections:
   deployer:
     url: https://deploy.example.com/hook
     secret_env: DEPLOYER_SECRET
+  access:
+    url: https://access.example.com/api
+  payments:
+    url: https://payments.example.com/refunds
   notify-ci:
     url: https://ci.example.com/approvals
     callback: true

@@ -10,6 +10,7 @@ from sayso.adapters.slack.directory import Directory
 from sayso.adapters.slack.payloads import Click
 from sayso.adapters.slack.settings import NAME
 from sayso.adapters.slack.text import notice
+from sayso.engine.answers import Answer
 from sayso.engine.errors import SaysoError
 from sayso.engine.ports import Account, MessageRef, Standing
 from sayso.engine.services.desk import ChatDesk, ReplyKind
@@ -39,10 +40,10 @@ class Clicks:
             log.warning("Ignored a click from a Slack workspace that the bot token is not for.")
             return
         [action] = click.actions
-        reply = await self._desk.click(
+        reply = await self._desk.answer(
             action.value,
+            Answer.parse({"outcome": ACTIONS[action.action_id].value}),
             account=account,
-            outcome=ACTIONS[action.action_id],
             message=MessageRef(click.container.channel_id, click.container.message_ts),
             source_id=click.source_id,
         )

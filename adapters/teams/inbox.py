@@ -15,6 +15,7 @@ from sayso.adapters.teams.settings import NAME
 from sayso.adapters.teams.threads import channel_in, message_in
 from sayso.adapters.teams.typed import read_typed
 from sayso.adapters.teams.verifier import Refused
+from sayso.engine.answers import Answer
 from sayso.engine.errors import Unavailable
 from sayso.engine.ports import MessageRef, Permanent, TryLater
 from sayso.engine.services.desk import ChatDesk, Reply, ReplyKind
@@ -56,10 +57,10 @@ class Inbox:
 
     async def _click(self, activity: Activity) -> Response:
         delivery_id, outcome = _button(activity)
-        reply = await self._desk.click(
+        reply = await self._desk.answer(
             delivery_id,
+            Answer.parse({"outcome": outcome.value}),
             account=await self._members.sender_of(activity),
-            outcome=outcome,
             message=_clicked_message(activity),
             source_id=activity.source_id,
         )

@@ -15,12 +15,12 @@ from starlette.routing import Route
 from sayso.bot.api.openapi import MAX_KEY_LENGTH, describe
 from sayso.bot.api.operations import OPERATIONS, Call, Operation
 from sayso.bot.api.shapes import Error
-from sayso.engine import errors
+from sayso.bot.http_errors import TooLarge, Unauthorized, status_of
 from sayso.engine.errors import Invalid, InvalidFields, Problem, SaysoError
 from sayso.engine.resources import TaskResource
 from sayso.engine.services.engine import Engine
 from sayso.engine.services.tasks import AlreadyResolved
-from sayso.engine.store.credentials import Kind
+from sayso.engine.store.credentials import Credential, Kind
 from sayso.engine.store.database import DatabaseFault
 from sayso.engine.values import MAX_DEPTH, check_data, well_formed
 
@@ -28,25 +28,6 @@ log = logging.getLogger(__name__)
 
 MAX_BODY_BYTES = 2**20
 _PRIVATE = {"Cache-Control": "no-store", "X-Content-Type-Options": "nosniff"}
-
-
-class Unauthorized(SaysoError):
-    code = "unauthorized"
-
-
-class TooLarge(SaysoError):
-    code = "too_large"
-
-
-_STATUSES = {
-    Unauthorized: 401,
-    errors.Forbidden: 403,
-    errors.NotFound: 404,
-    errors.Conflict: 409,
-    TooLarge: 413,
-    errors.Invalid: 422,
-    errors.Unavailable: 503,
-}
 
 
 def build_api(engine: Engine) -> Starlette:
@@ -70,26 +51,28 @@ def build_api(engine: Engine) -> Starlette:
 
 
 async def _serve(engine: Engine, operation: Operation, request: Request) -> Response:
-    actor = await _authenticate(engine, request)
+    token = await _authenticate(engine, request)
     key = request.headers.get("idempotency-key") or None
     if key and len(key) > MAX_KEY_LENGTH:
         raise Invalid(f"Idempotency-Key: should have at most {MAX_KEY_LENGTH} characters")
     query = operation.query.parse({k: v for k, v in request.query_params.items() if v})
     content = await _read(request)
     body = operation.body.parse(_json_object(content)) if operation.body else None
-    call = Call(engine, actor, request.path_params, query, body, key)
+    call = Call(engine, token, request.path_params, query, body, key)
     result = await operation.handler(call)
+    if isinstance(result, Response):
+        return result
     status = 201 if call.created else 200
     return Response(result.model_dump_json(), status, _PRIVATE, "application/json")
 
 
-async def _authenticate(engine: Engine, request: Request) -> str:
+async def _authenticate(engine: Engine, request: Request) -> Credential:
     scheme, _, token = request.headers.get("authorization", "").partition(" ")
     if scheme.lower() != "bearer":
         raise Unauthorized("Send a token, as in: Authorization: Bearer TOKEN")
     if credential := await engine.access.check(Kind.TOKEN, token.strip()):
-        return credential.actor
-    raise Unauthorized("This token is unknown, or was revoked.")
+        return credential
+    raise Unauthorized("This token is unknown, has expired or was revoked.")
 
 
 async def _read(request: Request) -> bytes:
@@ -136,7 +119,7 @@ def _refuse(engine: Engine, _: Request, error: Exception) -> Response:
         body.task = TaskResource.of(record.task, record.deliveries, engine.context.public_url)
     if isinstance(error, DatabaseFault):
         log.error("A request could not use the database: %s", error.cause)
-    status = next((s for kind, s in _STATUSES.items() if isinstance(error, kind)), 500)
+    status = status_of(error)
     return _error(body, status, {"WWW-Authenticate": "Bearer"} if status == 401 else None)
 
 

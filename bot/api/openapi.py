@@ -14,7 +14,7 @@ MAX_KEY_LENGTH = 255
 
 _REF = "#/components/schemas/{model}"
 _ERRORS = {
-    "401": "The token is missing, unknown or revoked.",
+    "401": "The token is missing, unknown, expired or revoked.",
     "403": "You may not do this.",
     "404": "It is unknown, or not visible to you.",
     "409": "It has already ended, or the Idempotency-Key was used for another request.",
@@ -22,12 +22,14 @@ _ERRORS = {
     "422": "The request is invalid. `detail` names the field.",
     "503": "The database could not be used. Try again.",
 }
-_ONLY_ON_POST = ("403", "409", "413")
+_ONLY_ON_POST = ("409", "413")
 
 
 def describe(public_url: str) -> dict[str, Any]:
     models: list[type[BaseModel]] = [Error]
-    models += [model for op in OPERATIONS for model in (op.returns, op.body) if model]
+    models += [
+        model for op in OPERATIONS for model in (op.returns, op.body) if isinstance(model, type)
+    ]
     _, schemas = models_json_schema([(model, "validation") for model in models], ref_template=_REF)
     paths: dict[str, dict[str, Any]] = {}
     for operation in OPERATIONS:
@@ -78,7 +80,9 @@ def _parameters(operation: Operation) -> list[dict[str, Any]]:
     return parameters
 
 
-def _content(model: type[BaseModel]) -> dict[str, Any]:
+def _content(model: type[BaseModel] | tuple[str, ...]) -> dict[str, Any]:
+    if isinstance(model, tuple):
+        return {"content": {media_type: {"schema": {"type": "string"}} for media_type in model}}
     return {
         "content": {"application/json": {"schema": {"$ref": _REF.format(model=model.__name__)}}}
     }

@@ -5,15 +5,28 @@ from dataclasses import dataclass
 from typing import Any
 
 from pydantic import BaseModel
+from starlette.responses import Response
 
-from sayso.bot.api.shapes import EventList, NoQuery, PageQuery, TaskList, TaskListQuery, WaitQuery
+from sayso.bot.api.shapes import (
+    EventList,
+    ExportQuery,
+    NoQuery,
+    PageQuery,
+    TaskList,
+    TaskListQuery,
+    WaitQuery,
+)
+from sayso.bot.downloads import audit_download
+from sayso.engine.answers import Answer
+from sayso.engine.audit_export import FORMATS
 from sayso.engine.errors import InvalidFields, Problem
 from sayso.engine.question import QuestionSpec
 from sayso.engine.resources import EventResource, RunResource, TaskResource
 from sayso.engine.services.engine import Engine
-from sayso.engine.services.runs import RunRequest
-from sayso.engine.services.tasks import Answer, TaskRecord
+from sayso.engine.services.runs import RunRequest, Runs
+from sayso.engine.services.tasks import Delegation, Reassignment, TaskRecord, Tasks
 from sayso.engine.state import RunState
+from sayso.engine.store.credentials import Credential
 from sayso.engine.store.listing import TaskQuery
 from sayso.engine.values import Document
 
@@ -25,12 +38,24 @@ class Call:
     """One authenticated request, with its query and body already checked."""
 
     engine: Engine
-    actor: str
+    token: Credential
     path: dict[str, str]
     query: Any
     body: Any
     idempotency_key: str | None
     created: bool = False
+
+    @property
+    def actor(self) -> str:
+        return self.token.actor
+
+    @property
+    def tasks(self) -> Tasks:
+        return self.engine.tasks.confined_to(self.token.workflows)
+
+    @property
+    def runs(self) -> Runs:
+        return self.engine.runs.confined_to(self.token.workflows)
 
     def task(self, record: TaskRecord) -> TaskResource:
         return TaskResource.of(record.task, record.deliveries, self.engine.context.public_url)
@@ -45,8 +70,9 @@ class Operation:
 
     method: str
     path: str
-    handler: Callable[[Call], Awaitable[BaseModel]]
-    returns: type[BaseModel]
+    handler: Callable[[Call], Awaitable[BaseModel | Response]]
+    returns: type[BaseModel] | tuple[str, ...]
+    """A model, or the media types of a download."""
     query: type[Document] = NoQuery
     body: type[Document] | None = None
     creates: bool = False
@@ -55,8 +81,7 @@ class Operation:
 
 async def create_task(call: Call) -> TaskResource:
     """Ask a question."""
-    tasks = call.engine.tasks
-    record, call.created = await tasks.ask(call.actor, call.body, key=call.idempotency_key)
+    record, call.created = await call.tasks.ask(call.actor, call.body, key=call.idempotency_key)
     return call.task(record)
 
 
@@ -70,25 +95,33 @@ async def list_tasks(call: Call) -> TaskList:
         limit=asked.limit,
         cursor=asked.cursor,
     )
-    page = await call.engine.tasks.page(call.actor, query)
+    page = await call.tasks.page(call.actor, query)
     return TaskList(items=[call.task(record) for record in page.records], next=page.next)
 
 
 async def get_task(call: Call) -> TaskResource:
     """Read a task, as soon as it ends or the wait is over."""
-    return call.task(await call.engine.tasks.get(call.actor, call.path["id"], wait=call.query.wait))
+    return call.task(await call.tasks.get(call.actor, call.path["id"], wait=call.query.wait))
 
 
 async def answer_task(call: Call) -> TaskResource:
-    """Approve or reject a task. Needs a person's token."""
-    return call.task(
-        await call.engine.tasks.answer(call.actor, call.path["id"], call.body, via=VIA)
-    )
+    """Approve, reject or answer a task. Needs a person's token."""
+    return call.task(await call.tasks.answer(call.actor, call.path["id"], call.body, via=VIA))
 
 
 async def cancel_task(call: Call) -> TaskResource:
     """Cancel a task and its run, as whoever asked or as an admin."""
-    return call.task(await call.engine.tasks.cancel(call.actor, call.path["id"], via=VIA))
+    return call.task(await call.tasks.cancel(call.actor, call.path["id"], via=VIA))
+
+
+async def reassign_task(call: Call) -> TaskResource:
+    """Replace a task's approvers, as an admin or as whoever asked it through the API."""
+    return call.task(await call.tasks.reassign(call.actor, call.path["id"], call.body, via=VIA))
+
+
+async def delegate_task(call: Call) -> TaskResource:
+    """Hand your place as an approver of a task to someone else."""
+    return call.task(await call.tasks.delegate(call.actor, call.path["id"], call.body, via=VIA))
 
 
 async def get_task_history(call: Call) -> EventList:
@@ -97,16 +130,14 @@ async def get_task_history(call: Call) -> EventList:
     if not cursor.isdecimal() or len(cursor) > 9:
         raise InvalidFields([Problem(("cursor",), "is not one that a list gave")])
     skip = int(cursor)
-    events = await call.engine.tasks.history(
-        call.actor, call.path["id"], skip=skip, limit=limit + 1
-    )
+    events = await call.tasks.history(call.actor, call.path["id"], skip=skip, limit=limit + 1)
     items = [EventResource.of(event) for event in events[:limit]]
     return EventList(items=items, next=str(skip + limit) if len(events) > limit else None)
 
 
 async def start_run(call: Call) -> RunResource:
     """Start a workflow's latest release."""
-    state, call.created = await call.engine.runs.start(
+    state, call.created = await call.runs.start(
         call.actor, call.path["name"], call.body, key=call.idempotency_key
     )
     return call.run(state)
@@ -114,12 +145,18 @@ async def start_run(call: Call) -> RunResource:
 
 async def get_run(call: Call) -> RunResource:
     """Read a run, as soon as it ends or the wait is over."""
-    return call.run(await call.engine.runs.get(call.actor, call.path["id"], wait=call.query.wait))
+    return call.run(await call.runs.get(call.actor, call.path["id"], wait=call.query.wait))
 
 
 async def cancel_run(call: Call) -> RunResource:
     """Cancel a run and its pending tasks, as whoever started it or as an admin."""
-    return call.run(await call.engine.runs.cancel(call.actor, call.path["id"], via=VIA))
+    return call.run(await call.runs.cancel(call.actor, call.path["id"], via=VIA))
+
+
+async def export_audit(call: Call) -> Response:
+    """Download the history of everything, oldest first, as an admin or an auditor."""
+    audit = call.engine.audit.confined_to(call.token.workflows)
+    return audit_download(audit, call.actor, call.query, call.query.format)
 
 
 OPERATIONS = (
@@ -128,10 +165,19 @@ OPERATIONS = (
     Operation("GET", "/v1/tasks/{id}", get_task, TaskResource, query=WaitQuery),
     Operation("POST", "/v1/tasks/{id}/answer", answer_task, TaskResource, body=Answer),
     Operation("POST", "/v1/tasks/{id}/cancel", cancel_task, TaskResource),
+    Operation("POST", "/v1/tasks/{id}/reassign", reassign_task, TaskResource, body=Reassignment),
+    Operation("POST", "/v1/tasks/{id}/delegate", delegate_task, TaskResource, body=Delegation),
     Operation("GET", "/v1/tasks/{id}/history", get_task_history, EventList, query=PageQuery),
     Operation(
         "POST", "/v1/workflows/{name}/runs", start_run, RunResource, body=RunRequest, creates=True
     ),
     Operation("GET", "/v1/runs/{id}", get_run, RunResource, query=WaitQuery),
     Operation("POST", "/v1/runs/{id}/cancel", cancel_run, RunResource),
+    Operation(
+        "GET",
+        "/v1/audit",
+        export_audit,
+        tuple(f.media_type for f in FORMATS.values()),
+        query=ExportQuery,
+    ),
 )

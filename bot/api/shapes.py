@@ -4,7 +4,9 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, Field
 
+from sayso.engine.audit_export import ExportFormat
 from sayso.engine.resources import EventResource, TaskResource
+from sayso.engine.services.audit import AuditQuery
 from sayso.engine.status import TaskStatus
 from sayso.engine.values import Document
 
@@ -36,6 +38,10 @@ class TaskListQuery(PageQuery):
     status: TaskStatus | None = None
     workflow: str | None = None
     q: str = Field("", description="Words that must all occur in the question.")
+
+
+class ExportQuery(AuditQuery):
+    format: ExportFormat = "jsonl"
 
 
 class TaskList(BaseModel):

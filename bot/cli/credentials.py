@@ -7,12 +7,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from sayso.bot.cli import console
+from sayso.bot.cli import console, options
 from sayso.bot.settings import ClientSettings, ServerSettings, environment
 from sayso.engine.errors import NotFound
+from sayso.engine.people import Directory
 from sayso.engine.people import agent as agent_actor
+from sayso.engine.view import sign_in_url
 
 if TYPE_CHECKING:
+    from sayso.engine.services.grants import Grants
     from sayso.engine.store.database import Transaction
 
 tokens = typer.Typer(name="token", help="Create, list and revoke API tokens.", no_args_is_help=True)
@@ -29,13 +32,30 @@ def create_token(
     agent: Annotated[
         str | None, typer.Option(metavar="NAME", help="For a script or an agent. It never answers.")
     ] = None,
+    expires: Annotated[
+        str | None,
+        typer.Option(metavar="DURATION", callback=options.duration, help="Such as 8h or 90d."),
+    ] = None,
+    workflows: Annotated[
+        list[str] | None,
+        typer.Option("--workflow", metavar="NAME", help="Confine it to this workflow. Repeatable."),
+    ] = None,
 ) -> None:
     """Print a new token. It is shown only this once."""
     if (person is None) == (agent is None):
         raise typer.BadParameter("give either --person or --agent")
+    from sayso.bot.installation import workflow_names
+    from sayso.engine.services.grants import TokenTerms
+
     with console.reporting():
-        actor = _person(person) if person is not None else agent_actor(agent or "")
-        console.result(_issue("token", actor))
+        directory = _directory()
+        actor = directory.person(person) if person is not None else agent_actor(agent or "")
+        terms = TokenTerms.parse({"expires": expires, "workflows": workflows or []})
+        if terms.workflows:
+            terms.check(workflow_names(ServerSettings.read(environment())))
+        with _transaction() as tx:
+            secret = _grants(tx, directory).token(actor, terms, by=None)
+        console.result(secret)
 
 
 @tokens.command("list")
@@ -66,21 +86,23 @@ def login_link(email: Annotated[str, typer.Argument(help="Who signs in.")]) -> N
     """Print a link that signs a person in once, within 15 minutes."""
     with console.reporting():
         settings = ClientSettings.read(environment())
-        secret = _issue("link", _person(email))
-        console.result(f"{settings.public_url or settings.server_url}/login/{secret}")
+        directory = _directory()
+        person = directory.person(email)
+        with _transaction() as tx:
+            secret = _grants(tx, directory).link(person, by=None, via="cli")
+        console.result(sign_in_url(settings.public_url or settings.server_url, secret))
 
 
-def _person(name: str) -> str:
+def _directory() -> Directory:
     from sayso.bot.installation import read_config
 
-    return read_config(ServerSettings.read(environment())).directory.person(name)
+    return read_config(ServerSettings.read(environment())).directory
 
 
-def _issue(kind: str, actor: str) -> str:
-    from sayso.engine.store import credentials
+def _grants(tx: "Transaction", directory: Directory) -> "Grants":
+    from sayso.engine.services.grants import Grants
 
-    with _transaction() as tx:
-        return credentials.issue(tx, credentials.Kind(kind), actor, datetime.now(UTC))
+    return Grants(tx, directory, datetime.now(UTC))
 
 
 def _list(kind: str) -> None:
@@ -89,21 +111,34 @@ def _list(kind: str) -> None:
     with console.reporting(), _transaction() as tx:
         found = credentials.live(tx, credentials.Kind(kind), datetime.now(UTC))
     rows = [
-        (each.id, each.actor, f"{each.created_at.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}")
+        (
+            each.id,
+            each.actor,
+            _time(each.created_at),
+            _time(each.expires_at),
+            ",".join(each.workflows or "*"),
+        )
         for each in found
     ]
-    console.table([("ID", "FOR", "CREATED"), *rows])
+    console.table([("ID", "FOR", "CREATED", "EXPIRES", "WORKFLOWS"), *rows])
+
+
+def _time(at: datetime | None) -> str:
+    return f"{at.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}" if at else "never"
 
 
 def _revoke(kind: str, id_or_secret: str) -> None:
+    from sayso.engine.services.grants import revoke
     from sayso.engine.store import credentials
 
     now = datetime.now(UTC)
     with console.reporting(), _transaction() as tx:
         by_secret = credentials.find(tx, credentials.Kind(kind), id_or_secret, now)
         credential_id = by_secret.id if by_secret else id_or_secret
-        if not credentials.revoke(tx, credentials.Kind(kind), credential_id, now):
-            raise NotFound(f"No {kind} in force has that id. See: sayso {kind} list")
+        try:
+            revoke(tx, credentials.Kind(kind), credential_id, now, by=None)
+        except NotFound as error:
+            raise NotFound(f"{error} See: sayso {kind} list") from None
     console.note(f"Revoked {kind} {credential_id}.")
 
 

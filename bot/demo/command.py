@@ -16,7 +16,7 @@ _STOP_SIGNALS = [s for s in signal.Signals if s.name in ("SIGINT", "SIGTERM", "S
 
 def run_demo(port: int | None) -> None:
     """Serve the demo until a signal stops it. Its URL is all that goes to stdout."""
-    configure_logging((), logging.WARNING)
+    configure_logging(level=logging.WARNING)
     with _noting_stops() as stops:
         _say("Starting sayso with a simulated Slack and Teams...")
         with open_stage(port or 0) as stage:

@@ -117,7 +117,7 @@ class DemoPage:
         access, secret = self._engine.access, self._sessions.get(persona)
         # The visitor may have signed out in the approvals pane.
         if secret is None or await access.check(Kind.SESSION, secret) is None:
-            secret = await access.issue(Kind.SESSION, persona.email, "The demo")
+            secret = await access.sign_in_as(persona.email, "The demo", method="demo")
             self._sessions[persona] = secret
         set_session_cookie(response, secret, self._engine.context.public_url)
         return response

@@ -8,6 +8,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from sayso.bot.settings import OidcSettings
 from sayso.bot.web import account, errors, listing, run, signin, task
 from sayso.bot.web.session import HOME
 from sayso.bot.web.site import Site
@@ -29,7 +30,7 @@ _SIGNED_IN: tuple[tuple[str, str, Handler], ...] = (
 )
 
 
-def build_pages(engine: Engine) -> Starlette:
+def build_pages(engine: Engine, sign_on: OidcSettings) -> Starlette:
     site = Site(engine)
 
     async def home(_: Request) -> Response:

@@ -6,23 +6,14 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
-from sayso.bot.api.app import TooLarge
+from sayso.bot.http_errors import status_of
 from sayso.bot.web.session import remember_wanted
 from sayso.bot.web.site import Site
 from sayso.bot.web.visit import typed_comment, viewer
-from sayso.engine import errors
 from sayso.engine.store.database import DatabaseFault
 
 log = logging.getLogger(__name__)
 
-_STATUSES = {
-    errors.Forbidden: 403,
-    errors.NotFound: 404,
-    errors.Conflict: 409,
-    TooLarge: 413,
-    errors.Invalid: 422,
-    errors.Unavailable: 503,
-}
 _HEADINGS = {
     403: "That is not allowed",
     404: "Not found",
@@ -31,10 +22,6 @@ _HEADINGS = {
     422: "sayso did not understand that",
     503: "sayso is not available just now",
 }
-
-
-def status_of(error: Exception) -> int:
-    return next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 500)
 
 
 def signed_out(site: Site, request: Request, _: Exception) -> Response:

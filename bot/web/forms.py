@@ -6,7 +6,8 @@ from urllib.parse import parse_qsl, urlsplit
 
 from starlette.requests import Request
 
-from sayso.bot.api.app import MAX_BODY_BYTES, TooLarge
+from sayso.bot.api.app import MAX_BODY_BYTES
+from sayso.bot.http_errors import TooLarge
 from sayso.bot.web.session import csrf_token
 from sayso.engine.errors import Forbidden, Invalid
 

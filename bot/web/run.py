@@ -2,7 +2,7 @@
 
 from starlette.responses import Response
 
-from sayso.bot.web.errors import status_of
+from sayso.bot.http_errors import status_of
 from sayso.bot.web.visit import VIA, Visit
 from sayso.engine.errors import Conflict, Forbidden, SaysoError
 

@@ -2,10 +2,11 @@
 
 from starlette.responses import Response
 
-from sayso.bot.web.errors import status_of
+from sayso.bot.http_errors import status_of
 from sayso.bot.web.visit import VIA, Visit, typed_comment
+from sayso.engine.answers import Answer
 from sayso.engine.errors import Conflict, Forbidden, Invalid, SaysoError
-from sayso.engine.services.tasks import Answer, TaskDetail
+from sayso.engine.services.tasks import TaskDetail
 from sayso.engine.view import BUTTONS, view_task
 
 

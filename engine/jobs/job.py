@@ -19,11 +19,13 @@ class JobKind(StrEnum):
 
     DELIVER = "sayso.deliver"
     CALL = "sayso.call"
+    TELL = "sayso.tell"
 
 
 class Priority(IntEnum):
     CLOSE = 1
     POST = 2
+    NOTE = 3
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,13 @@ from sayso.engine.nodes.base import Node
 from sayso.engine.nodes.condition import ConditionNode
 from sayso.engine.nodes.end import EndNode
 from sayso.engine.nodes.human import HumanNode
+from sayso.engine.nodes.wait import WaitNode
 from sayso.engine.nodes.webhook import WebhookNode
 
 NODE_TYPES: dict[str, type[Node]] = {
     "human": HumanNode,
     "webhook": WebhookNode,
     "condition": ConditionNode,
+    "wait": WaitNode,
     "end": EndNode,
 }

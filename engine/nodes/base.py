@@ -53,12 +53,17 @@ class Call:
 
 
 @dataclass(frozen=True)
+class Sleep:
+    duration: timedelta
+
+
+@dataclass(frozen=True)
 class EndRun:
     status: RunStatus
     output: JsonValue
 
 
-Entry = Finish | Ask | Call | EndRun
+Entry = Finish | Ask | Call | Sleep | EndRun
 
 
 class Node(Document):
@@ -79,6 +84,10 @@ class Node(Document):
         if len(cls.successes) > 1:
             raise ValueError(f"should give a node for each outcome: {', '.join(cls.successes)}")
         return dict.fromkeys(cls.successes, value)
+
+    @property
+    def possible_successes(self) -> tuple[str, ...]:
+        return self.successes
 
     def problems(self, config: Config) -> Iterator[Problem]:
         """All that can be known to be wrong before a run, apart from the edges."""

@@ -8,14 +8,15 @@ from pydantic import ConfigDict, JsonValue, model_validator
 from sayso.engine.config import Config
 from sayso.engine.errors import InvalidFields, Place, Problem
 from sayso.engine.nodes.base import ERROR, Ask, Finish, Node, Visit
-from sayso.engine.question import QuestionSpec, resolve, unknown_names
+from sayso.engine.question import QuestionSpec, question_problems, resolve
 from sayso.engine.resources import VoteResource
 from sayso.engine.state import Task
+from sayso.engine.status import QuestionKind
 from sayso.engine.templates import is_template, render, template_problems
 from sayso.engine.values import as_text, as_written
 
 _LISTS = ("approvers", "channels")
-_TEMPLATED = set(QuestionSpec.model_fields) - {"callback"}
+_TEMPLATED = set(QuestionSpec.model_fields) - {"callback", "kind"}
 
 
 class HumanNode(Node):
@@ -28,15 +29,23 @@ class HumanNode(Node):
 
     @model_validator(mode="before")
     @classmethod
-    def _numbers_are_text(cls, data: Any) -> Any:
-        return as_written(data)
+    def _as_meant(cls, data: Any) -> Any:
+        """Numbers are text, and a lone edge is for the success that this kind of question has."""
+        data = as_written(data)
+        if isinstance(data.get("next"), str):
+            data["next"] = {_success(data): data["next"]}
+        return data
+
+    @property
+    def possible_successes(self) -> tuple[str, ...]:
+        return (_success(self.asked),)
 
     @property
     def asked(self) -> dict[str, JsonValue]:
         return self.model_extra or {}
 
     def problems(self, config: Config) -> Iterator[Problem]:
-        found = list(unknown_names(self.asked, config))
+        found = list(question_problems(self.asked, config))
         try:
             QuestionSpec.parse(self.asked)
         except InvalidFields as error:
@@ -46,8 +55,10 @@ class HumanNode(Node):
             yield from template_problems(value, (key,))
             if key in _LISTS and value is None:
                 yield Problem((key,), "has no value; give a list, or remove the key")
-        if "answered" in self.next and "approved" not in self.next:
-            yield Problem(("next", "answered"), "an approval takes the edge named approved")
+        success = _success(self.asked)
+        if success not in self.next:
+            for edge in self.next.keys() & {"approved", "answered"}:
+                yield Problem(("next", edge), f"this question takes the edge named {success}")
 
     def enter(self, visit: Visit) -> Ask:
         keys = {key: render(value, visit.scope, (key,)) for key, value in self.asked.items()}
@@ -57,7 +68,15 @@ class HumanNode(Node):
             keys["facts"] = {label: as_text(value) for label, value in facts.items()}
         for key in keys.keys() & _LISTS:
             if self.asked[key] != []:
-                keys[key] = _names(keys[key], key)
+                keys[key] = _names(keys[key], (key,))
+        if keys.get("exclude", []) != []:
+            keys["exclude"] = _names(keys["exclude"], ("exclude",))
+        steps = keys.get("escalate")
+        for index, step in enumerate(steps if isinstance(steps, list) else []):
+            if isinstance(step, dict):
+                for key in step.keys() & _LISTS:
+                    if step[key] != []:
+                        step[key] = _names(step[key], ("escalate", index, key))
         spec = QuestionSpec.parse(keys)
         return Ask(resolve(spec, visit.config, requester=visit.run.requester))
 
@@ -68,7 +87,7 @@ class HumanNode(Node):
             "by": vote.person if vote else None,
             "votes": [VoteResource.of(each).model_dump(mode="json") for each in task.votes],
             "comment": vote.comment if vote else None,
-            "answer": None,
+            "answer": task.answer,
         }
         return Finish(task.status.value, result)
 
@@ -83,11 +102,16 @@ class HumanNode(Node):
         return is_template(value)
 
 
-def _names(rendered: JsonValue, key: str) -> list[JsonValue]:
+def _success(keys: Mapping[str, Any]) -> str:
+    confirm = keys.get("kind", QuestionKind.CONFIRM) == QuestionKind.CONFIRM
+    return "approved" if confirm else "answered"
+
+
+def _names(rendered: JsonValue, place: Place) -> list[JsonValue]:
     """An expression may give one name or several. Giving none must never mean the default."""
     names: list[JsonValue] = []
     for item in rendered if isinstance(rendered, list) else [rendered]:
         names += item if isinstance(item, list) else [item]
     if not names or not all(names):
-        raise InvalidFields([Problem((key,), "the expression gave an empty result")])
+        raise InvalidFields([Problem(place, "the expression gave an empty result")])
     return names

@@ -2,7 +2,10 @@
 
 from dataclasses import replace
 
+from sayso.engine.errors import Forbidden
+from sayso.engine.people import fold, is_address
 from sayso.engine.services.context import Context
+from sayso.engine.services.grants import Grants
 from sayso.engine.store import credentials
 from sayso.engine.store.credentials import Credential, Kind
 from sayso.engine.store.database import Transaction
@@ -15,13 +18,16 @@ class Access:
 
     async def check(self, kind: Kind, secret: str) -> Credential | None:
         """None unless it is live. This uses nothing up, so a link preview does no harm."""
-        now = self._context.clock()
-        found = await self._database.read(lambda tx: credentials.find(tx, kind, secret, now))
-        return found and replace(found, actor=self._context.directory.record(found.actor))
 
-    async def issue(self, kind: Kind, actor: str, label: str = "") -> str:
-        now = self._context.clock()
-        return await self._database.write(lambda tx: credentials.issue(tx, kind, actor, now, label))
+        def work(tx: Transaction) -> Credential | None:
+            found = credentials.find(tx, kind, secret, self._context.clock())
+            if found is None:
+                return None
+            directory = self._context.directory(tx)
+            actor = directory.record(found.actor)
+            return None if actor in directory.disabled else replace(found, actor=actor)
+
+        return await self._database.read(work)
 
     async def sign_in(self, link: str, label: str) -> str | None:
         """Use up a link, and return the secret of a new session."""
@@ -31,9 +37,18 @@ class Access:
             found = credentials.find(tx, Kind.LINK, link, now)
             if found is None or not credentials.revoke(tx, Kind.LINK, found.id, now):
                 return None
-            return credentials.issue(tx, Kind.SESSION, found.actor, now, label)
+            return self._session(tx, found.actor, label, "link")
 
         return await self._database.write(work)
+
+    async def sign_in_as(self, address: str, label: str, *, method: str) -> str:
+        """A new session's secret, for an address that the caller has verified.
+
+        Raises `Forbidden` if it is no e-mail address, or its person is disabled.
+        """
+        if not is_address(fold(address)):
+            raise Forbidden("Your account has no e-mail address that sayso can use.")
+        return await self._database.write(lambda tx: self._session(tx, address, label, method))
 
     async def sessions(self, actor: str) -> list[Credential]:
         return await self._database.read(lambda tx: self._sessions(tx, actor))
@@ -47,6 +62,11 @@ class Access:
 
         await self._database.write(work)
 
+    def _session(self, tx: Transaction, name: str, label: str, method: str) -> str:
+        directory = self._context.config.directory
+        grants = Grants(tx, directory, self._context.clock())
+        return grants.session(directory.record(name), label, method=method)
+
     def _sessions(self, tx: Transaction, actor: str) -> list[Credential]:
-        names = self._context.directory.names_for(actor)
+        names = self._context.config.directory.names_for(actor)
         return credentials.live(tx, Kind.SESSION, self._context.clock(), names)

@@ -5,13 +5,14 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
+from sayso.engine import commands
 from sayso.engine.effects import OutgoingCall
 from sayso.engine.jobs.job import backoff
 from sayso.engine.nodes.webhook import WebhookNode
 from sayso.engine.ports import CallRequest, CallResponse, Connection, Permanent, TryLater
 from sayso.engine.services.context import Context
-from sayso.engine.services.dispatch import Dispatch
 from sayso.engine.services.ledger import Ledger
+from sayso.engine.services.scheduler import Scheduler
 from sayso.engine.status import CallState
 from sayso.engine.store import outbox
 from sayso.engine.store.database import Lane, Transaction
@@ -28,7 +29,7 @@ class Caller:
         self._context = context
         self._ledger = ledger
         self._connections = connections
-        self._dispatch = Dispatch(context)
+        self._scheduler = Scheduler(context)
 
     async def call(self, call_id: str, job_number: int) -> None:
         database = self._context.database
@@ -65,7 +66,7 @@ class Caller:
             time_left = (call.give_up_at - self._context.clock()).total_seconds()
             if awaited and time_left > (fault.after or 0):
                 delay = max(backoff(call.attempts), fault.after or 0)
-                self._dispatch.schedule(tx, call, min(delay, time_left))
+                self._scheduler.schedule(tx, call, min(delay, time_left))
                 return
             error = f"{error}; gave up after attempt {call.attempts}"
         # Recorded even if the run was cancelled meanwhile, because the call did happen.
@@ -80,7 +81,7 @@ class Caller:
                 error=error,
             )
             if awaited and call.step is not None:
-                progress.resume(call.step, WebhookNode.resume(response, error))
+                commands.call_ended(progress, call.step, WebhookNode.resume(response, error))
 
 
 def _fault(call: OutgoingCall, response: CallResponse) -> Fault | None:

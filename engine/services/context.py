@@ -9,7 +9,8 @@ from sayso.engine.config import Config
 from sayso.engine.jobs.job import JobQueue
 from sayso.engine.people import Directory
 from sayso.engine.services.watch import Watch
-from sayso.engine.store.database import Database
+from sayso.engine.store import people
+from sayso.engine.store.database import Database, Transaction
 
 Clock = Callable[[], datetime]
 
@@ -23,15 +24,18 @@ def new_id() -> str:
     return secrets.token_hex(16)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Context:
     database: Database
     queue: JobQueue
     watch: Watch
     config: Config
+    """Replaced whole when the file changes."""
     public_url: str
     clock: Clock
+    platforms: tuple[str, ...] = ()
+    """The chat platforms that have credentials."""
 
-    @property
-    def directory(self) -> Directory:
-        return self.config.directory
+    def directory(self, tx: Transaction) -> Directory:
+        """The config's directory, and who is disabled."""
+        return self.config.directory.disabling(people.disabled(tx))

@@ -3,16 +3,27 @@
 import asyncio
 import logging
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import partial
 
+from sayso.engine.config import Destination
 from sayso.engine.effects import Delivery
 from sayso.engine.errors import SaysoError
 from sayso.engine.jobs.job import backoff
-from sayso.engine.ports import CannotSearch, Chat, MessageGone, MessageRef, Permanent, TryLater
+from sayso.engine.ports import (
+    CannotSearch,
+    Chat,
+    MessageGone,
+    MessageRef,
+    Permanent,
+    Recipient,
+    TryLater,
+)
 from sayso.engine.services.context import Context
-from sayso.engine.services.dispatch import Dispatch
+from sayso.engine.services.copies import Copies
+from sayso.engine.services.direct import chat_for, open_direct, recipients
+from sayso.engine.services.scheduler import Scheduler
 from sayso.engine.state import Event
 from sayso.engine.status import DeliveryState
 from sayso.engine.store import history, outbox, runs
@@ -37,20 +48,25 @@ class Attempt:
     """Since when a post may have arrived unseen."""
     message: MessageRef | None = None
     fault: SaysoError | None = None
+    choices: dict[str, Recipient] = field(default_factory=dict)
+    opened: Destination | None = None
+    """A direct message's first attempt only finds its address, which is saved before the post."""
 
 
 class Courier:
     def __init__(self, context: Context, chats: Mapping[str, Chat | str]) -> None:
-        """A platform that cannot be used has the reason in place of its `Chat`."""
         self._context = context
         self._chats = chats
-        self._dispatch = Dispatch(context)
+        self._copies = Copies(context)
+        self._scheduler = Scheduler(context)
 
     async def deliver(self, delivery_id: str, job_number: int) -> None:
         write = partial(self._context.database.write, lane=Lane.JOBS)
         while attempt := await write(partial(self._begin, delivery_id, job_number)):
             await self._try(attempt)
             await write(partial(self._settle, attempt))
+            if attempt.opened:
+                continue
             if (pause := _pause(attempt.fault)) is None:
                 return
             # Waiting here holds this destination's other jobs too, as a rate limit requires.
@@ -62,6 +78,10 @@ class Courier:
             return None
         task = runs.task(tx, delivery.task_id)
         assert task is not None
+        view = view_task(task, self._context.public_url)
+        if not delivery.address:
+            choices = recipients(self._context, tx, delivery.person) if delivery.person else {}
+            return Attempt(delivery, view, None, choices=choices)
         if delivery.message is None:
             # Committed first, so that after a crash the message is looked for, not posted twice.
             since = delivery.posting_since or self._context.clock()
@@ -69,16 +89,17 @@ class Courier:
         elif delivery.shown >= delivery.wanted:
             outbox.save(tx, replace(delivery, due_at=None))
             return None
-        view = view_task(task, self._context.public_url)
         return Attempt(delivery, view, delivery.posting_since, delivery.message)
 
     async def _try(self, attempt: Attempt) -> None:
-        platform = attempt.delivery.platform
-        chat = self._chats.get(platform, f"This server does not support {platform}.")
+        delivery = attempt.delivery
         try:
-            if isinstance(chat, str):
-                raise Permanent(chat)
-            await self._bring_up_to_date(chat, attempt)
+            if delivery.address:
+                await self._bring_up_to_date(chat_for(self._chats, delivery.platform), attempt)
+            elif delivery.person:
+                attempt.opened = await open_direct(self._chats, attempt.choices)
+            else:
+                raise Permanent(f"The channel {delivery.channel} is no longer in sayso.yaml.")
         except (TryLater, Permanent) as fault:
             attempt.fault = fault
         except Exception:
@@ -111,19 +132,26 @@ class Courier:
     def _settle(self, attempt: Attempt, tx: Transaction) -> None:
         delivery = outbox.locked(tx, Delivery, attempt.delivery.id)
         assert delivery is not None
+        if not attempt.delivery.address and (
+            delivery.due_at is None or _replaced(delivery, attempt)
+        ):
+            return
+        if attempt.opened:
+            outbox.save(tx, replace(delivery, **vars(attempt.opened)))
+            return
         if attempt.message:
-            holder = self._dispatch.holder(tx, delivery, attempt.message)
+            holder = self._copies.holder(tx, delivery, attempt.message)
             if attempt.delivery.message is None:
                 self._record(tx, delivery, "posted")
             if holder.id != delivery.id:
                 # A stray was adopted meanwhile, so this post is a second copy.
-                self._dispatch.refresh(tx, holder)
-                self._dispatch.refresh(tx, delivery)
+                self._copies.refresh(tx, holder)
+                self._copies.refresh(tx, delivery)
                 return
             delivery = holder
         elif delivery.message:
             # Adopted while this attempt was failing to post it.
-            self._dispatch.schedule(tx, delivery)
+            self._scheduler.schedule(tx, delivery)
             return
         else:
             delivery = replace(delivery, posting_since=attempt.unsure_since)
@@ -139,7 +167,7 @@ class Courier:
         if _replaced(delivery, attempt):
             outbox.save(tx, delivery)
         elif delivery.edit_in_doubt:
-            self._dispatch.refresh(tx, replace(delivery, edit_in_doubt=False), EDIT_AGAIN_AFTER)
+            self._copies.refresh(tx, replace(delivery, edit_in_doubt=False), EDIT_AGAIN_AFTER)
         else:
             outbox.save(tx, replace(delivery, due_at=None))
 
@@ -163,12 +191,14 @@ class Courier:
             outbox.save(tx, replace(delivery, state=DeliveryState.FAILED, due_at=None))
             self._record(tx, delivery, "delivery_failed", error=error)
         elif _pause(fault) is None:
-            self._dispatch.schedule(tx, delivery, backoff(delivery.attempts))
+            self._scheduler.schedule(tx, delivery, backoff(delivery.attempts))
         else:
             outbox.save(tx, delivery)
 
     def _record(self, tx: Transaction, delivery: Delivery, type: str, **data: str) -> None:
         data = {"channel": delivery.channel, "platform": delivery.platform, **data}
+        if delivery.person:
+            data["person"] = delivery.person
         now = self._context.clock()
         history.append(tx, [Event(type, now, delivery.run_id, delivery.task_id, None, data)])
 

@@ -1,25 +1,27 @@
-"""Where chat adapters bring clicks and replies, and learn what to say back."""
+"""Where chat adapters bring clicks, forms and replies, and learn what to say back."""
 
 import hashlib
 import json
 import logging
-import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 
 from sayso.engine import commands
+from sayso.engine.answers import Answer
+from sayso.engine.channel_hints import ChannelHint, channel_hint
 from sayso.engine.commands import ALREADY_RESOLVED, Origin
-from sayso.engine.config import RESERVED_CHANNEL, Destination
+from sayso.engine.config import Destination
 from sayso.engine.effects import Delivery
+from sayso.engine.errors import InvalidFields, Place, SaysoError
 from sayso.engine.ports import Account, MessageRef, Standing
 from sayso.engine.progress import Progress
-from sayso.engine.replies import HOW_TO_ANSWER, read_reply
+from sayso.engine.replies import interpret
+from sayso.engine.services.concierge import Concierge
 from sayso.engine.services.context import Context
-from sayso.engine.services.dispatch import Dispatch
+from sayso.engine.services.copies import Copies
 from sayso.engine.services.ledger import Ledger
-from sayso.engine.state import Event
-from sayso.engine.status import Outcome
+from sayso.engine.state import Event, Task
 from sayso.engine.store import history, outbox, runs
 from sayso.engine.store.database import DatabaseFault, Transaction
 from sayso.engine.values import well_formed
@@ -30,6 +32,12 @@ log = logging.getLogger(__name__)
 
 class ReplyKind(Enum):
     DECIDED = auto()
+    COUNTED = auto()
+    """An approval that leaves the task short of its quorum."""
+    OPEN = auto()
+    """They may answer, so show them the form."""
+    INVALID = auto()
+    """They may answer, but not like that. Nothing was recorded."""
     LATE = auto()
     REFUSED = auto()
     COMMENTED = auto()
@@ -46,39 +54,53 @@ class Reply:
     task: TaskView | None = None
     repeat: bool = False
     """The platform sent this click or reply before."""
+    problems: dict[Place, str] = field(default_factory=dict)
+    """With `INVALID`: a sentence at `("comment",)`, `("answer",)` or `("answer", FIELD)`."""
 
 
-@dataclass(frozen=True)
-class ChannelHint:
-    text: str
-    yaml: str
-
+Command = Callable[[Progress, Task, Origin], SaysoError | None]
 
 _UNKNOWN = Reply(ReplyKind.UNKNOWN, "This sayso server has no record of that request.")
 _FAILED = Reply(ReplyKind.FAILED, "sayso could not save that. Please try again in a moment.")
+_IGNORED = Reply(ReplyKind.COMMENTED, "")
 
 
 class ChatDesk:
-    """Whatever `click` and `typed` report has been committed. Neither of them raises."""
+    """Whatever a `Reply` reports has been committed, and no method that gives one raises.
 
-    def __init__(self, context: Context, ledger: Ledger) -> None:
+    A `handle` is what a button carries: a delivery's id or, from a person's inbox, a task's.
+    `message` is the one that was clicked, and `source_id` is the same when a platform resends.
+    """
+
+    def __init__(self, context: Context, ledger: Ledger, concierge: Concierge) -> None:
         self._context = context
         self._ledger = ledger
-        self._dispatch = Dispatch(context)
+        self._copies = Copies(context)
+        self.concierge = concierge
 
-    async def click(
+    async def answer(
         self,
-        delivery_id: str,
+        handle: str,
+        answer: Answer,
         *,
         account: Account,
-        outcome: Outcome,
         message: MessageRef | None,
         source_id: str,
     ) -> Reply:
-        def command(progress: Progress, task_id: str, origin: Origin) -> None:
-            commands.answer(progress, task_id, origin, outcome, None)
+        def command(progress: Progress, task: Task, origin: Origin) -> SaysoError | None:
+            return commands.answer(progress, task.id, origin, answer)
 
-        return await self._serve(delivery_id, account, source_id, command, message)
+        return await self._serve(handle, account, source_id, command, message)
+
+    async def open(
+        self, handle: str, *, account: Account, message: MessageRef | None, source_id: str
+    ) -> Reply:
+        """Ask before showing a form, so that nobody fills one in for nothing."""
+
+        def command(progress: Progress, task: Task, origin: Origin) -> SaysoError | None:
+            return commands.admit(progress, task.id, origin, None)
+
+        return await self._serve(handle, account, source_id, command, message)
 
     async def thread(self, platform: str, message: MessageRef) -> str | None:
         """The id of the delivery whose message this is, if any."""
@@ -86,9 +108,20 @@ class ChatDesk:
         delivery = await database.read(lambda tx: outbox.delivery_of(tx, platform, message))
         return delivery.id if delivery else None
 
+    async def comment(self, handle: str, *, account: Account, text: str, source_id: str) -> Reply:
+        """Keep a reply in a thread, whatever it says."""
+        text = well_formed(text).strip()
+        if account.standing is Standing.BOT or not text:
+            return _IGNORED
+
+        def command(progress: Progress, task: Task, origin: Origin) -> None:
+            commands.comment(progress, task.id, origin, text)
+
+        return await self._serve(handle, account, source_id, command, None)
+
     async def typed(
         self,
-        delivery_id: str,
+        handle: str,
         *,
         account: Account,
         text: str,
@@ -96,65 +129,53 @@ class ChatDesk:
         mentioned: bool,
         source_id: str,
     ) -> Reply:
+        """A reply in a thread that may be an answer. If it is none, it is kept as a comment."""
         text, quoted = well_formed(text).strip(), well_formed(quoted).strip()
         if account.standing is Standing.BOT or not (text or quoted):
-            return Reply(ReplyKind.COMMENTED, "")
-        reading = read_reply(text, mentioned=mentioned)
+            return _IGNORED
+        hint = None
 
-        def command(progress: Progress, task_id: str, origin: Origin) -> None:
-            if reading.outcome:
-                commands.answer(progress, task_id, origin, reading.outcome, reading.comment)
+        def command(progress: Progress, task: Task, origin: Origin) -> None:
+            nonlocal hint
+            answer, hint = interpret(task.question, text, mentioned=mentioned)
+            if answer:
+                commands.answer(progress, task.id, origin, answer)
             else:
                 lines = [*(f"> {line}" for line in quoted.splitlines()), text]
-                commands.comment(progress, task_id, origin, "\n".join(lines).strip())
+                commands.comment(progress, task.id, origin, "\n".join(lines).strip())
 
-        reply = await self._serve(delivery_id, account, source_id, command, None)
-        waiting = reply.task is not None and reply.task.ending is None
-        if reading.unclear and waiting:
-            return replace(reply, kind=ReplyKind.UNCLEAR, text=HOW_TO_ANSWER)
+        reply = await self._serve(handle, account, source_id, command, None)
+        if hint and reply.task and reply.task.ending is None:
+            return replace(reply, kind=ReplyKind.UNCLEAR, text=hint)
         return reply
 
     def channel_hint(self, platform: str, address: str, name: str | None = None) -> ChannelHint:
-        """Tell an admin which line of the config names a channel."""
-        config, here = self._context.config, Destination(platform, address)
-        known = next((each for each in config.channels if config.destination(each) == here), None)
-        if known:
-            text = f"sayso knows this channel as {known}, from this line of sayso.yaml:"
-        else:
-            text = "To get approvals here, add this channel to sayso.yaml and restart sayso:"
-        key = known or self._free_name(name or "", platform)
-        return ChannelHint(text, f"channels:\n  {key}: {{{platform}: {json.dumps(address)}}}")
-
-    def _free_name(self, name: str, platform: str) -> str:
-        name = re.sub(r"[\W_]+", "-", name.lower())[:40].strip("-") or "approvals"
-        choices = (name, f"{name}-{platform}", *(f"{name}-{n}" for n in range(2, 1000)))
-        taken = {*self._context.config.channels, RESERVED_CHANNEL}
-        return next((choice for choice in choices if choice not in taken), name)
+        return channel_hint(self._context.config, Destination(platform, address), name or "")
 
     async def _serve(
         self,
-        delivery_id: str,
+        handle: str,
         account: Account,
         source_id: str,
-        command: Callable[[Progress, str, Origin], None],
+        command: Command,
         message: MessageRef | None,
     ) -> Reply:
         def work(tx: Transaction) -> Reply:
-            delivery = outbox.locked(tx, Delivery, well_formed(delivery_id))
-            if delivery is None or delivery.platform != account.platform:
+            found = self._locate(tx, well_formed(handle), account.platform, message)
+            if found is None:
                 return _UNKNOWN
-            if message and message.address == delivery.address:
-                self._adopt(tx, delivery, message)
-            source = json.dumps([delivery.task_id, account.platform, account.id, source_id])
-            origin = Origin(account, account.platform, hashlib.sha256(source.encode()).hexdigest())
-            assert origin.source_id is not None
-            earlier = history.caused_by(tx, origin.source_id)
-            with self._ledger.changing(tx, delivery.run_id) as progress:
-                if earlier is None:
-                    command(progress, delivery.task_id, origin)
-            event = earlier or next(e for e in progress.events if e.source_id == origin.source_id)
-            task = view_task(progress.state.tasks[delivery.task_id], self._context.public_url)
-            return Reply(*_meaning(event), task, repeat=earlier is not None)
+            run_id, task_id = found
+            source = json.dumps([task_id, account.platform, account.id, source_id])
+            digest, error = hashlib.sha256(source.encode()).hexdigest(), None
+            with self._ledger.changing(tx, run_id) as progress:
+                if (earlier := history.caused_by(tx, digest)) is None:
+                    origin = Origin(account, account.platform, digest)
+                    error = command(progress, progress.state.tasks[task_id], origin)
+            task = view_task(progress.state.tasks[task_id], self._context.public_url)
+            if isinstance(error, InvalidFields):
+                return _invalid(error, task)
+            event = earlier or next((e for e in progress.events if e.source_id == digest), None)
+            return Reply(*_meaning(event, task), task, repeat=earlier is not None)
 
         try:
             return await self._context.database.write(work)
@@ -164,21 +185,41 @@ class ChatDesk:
             log.exception("An answer from %s was not saved", account.platform)
         return _FAILED
 
+    def _locate(
+        self, tx: Transaction, handle: str, platform: str, message: MessageRef | None
+    ) -> tuple[str, str] | None:
+        """The ids of the run and the task."""
+        delivery = outbox.locked(tx, Delivery, handle)
+        if delivery is None:
+            task = runs.task(tx, handle)
+            # With no approvers, only having its message gives the right to answer in chat.
+            return (task.run_id, task.id) if task and task.question.approvers else None
+        if delivery.platform != platform:
+            return None
+        if message and message.address == delivery.address:
+            self._adopt(tx, delivery, message)
+        return delivery.run_id, delivery.task_id
+
     def _adopt(self, tx: Transaction, delivery: Delivery, message: MessageRef) -> None:
         """Take charge of a message that arrived although its post seemed to fail."""
-        if outbox.delivery_of(tx, delivery.platform, message):
-            return
-        stray = self._dispatch.holder(tx, delivery, message)
-        task = runs.task(tx, delivery.task_id)
-        if task and task.pending:
-            outbox.save(tx, replace(stray, shown=stray.wanted))
-        else:
-            self._dispatch.refresh(tx, stray)
+        if not outbox.delivery_of(tx, delivery.platform, message):
+            self._copies.refresh(tx, self._copies.holder(tx, delivery, message))
 
 
-def _meaning(event: Event) -> tuple[ReplyKind, str]:
+def _invalid(error: InvalidFields, task: TaskView) -> Reply:
+    problems = error.sentences()
+    text = " ".join(("That answer was not taken.", *problems.values()))
+    return Reply(ReplyKind.INVALID, text, task, problems=problems)
+
+
+def _meaning(event: Event | None, task: TaskView) -> tuple[ReplyKind, str]:
+    if event is None:
+        return ReplyKind.OPEN, ""
     if event.type == "voted":
-        return ReplyKind.DECIDED, f"You {event.data['outcome']} this request."
+        done = f"You {event.data['outcome']} this request."
+        if event.data["decided"]:
+            return ReplyKind.DECIDED, done
+        return ReplyKind.COUNTED, f"{done} It has {task.tally}."
     if event.type == "refused":
         late = event.data["code"] == ALREADY_RESOLVED
         return ReplyKind.LATE if late else ReplyKind.REFUSED, str(event.data["reason"])

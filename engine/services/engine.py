@@ -9,14 +9,19 @@ from sayso.engine.jobs.job import JobKind
 from sayso.engine.jobs.runner import DbosQueue
 from sayso.engine.ports import Chat, Connection
 from sayso.engine.services.access import Access
+from sayso.engine.services.admin import Admin
+from sayso.engine.services.audit import Audit
 from sayso.engine.services.caller import Caller
+from sayso.engine.services.concierge import Concierge
 from sayso.engine.services.context import Clock, Context, utc_now
 from sayso.engine.services.courier import Courier
 from sayso.engine.services.desk import ChatDesk
 from sayso.engine.services.ledger import Ledger
+from sayso.engine.services.profiles import Profiles
 from sayso.engine.services.runs import Runs
 from sayso.engine.services.sweeper import Sweeper
 from sayso.engine.services.tasks import Tasks
+from sayso.engine.services.teller import Teller
 from sayso.engine.services.watch import Watch
 from sayso.engine.store.database import Database
 from sayso.engine.store.migrate import migrate
@@ -35,7 +40,10 @@ class Engine:
         self.access = Access(self.context)
         self.tasks = Tasks(self.context, self._ledger)
         self.runs = Runs(self.context, self._ledger)
-        self.desk = ChatDesk(self.context, self._ledger)
+        self.profiles = Profiles(self.context)
+        self.audit = Audit(self.context)
+        self.admin = Admin(self.context, self._ledger)
+        self.desk = ChatDesk(self.context, self._ledger, Concierge(self.context, self.runs))
 
     def prepare(self, workflows: Iterable[WorkflowFile]) -> None:
         """Migrate the database, and store each changed workflow as a release."""
@@ -43,11 +51,18 @@ class Engine:
         self._queue.prepare()
         self.runs.publish(workflows)
 
+    async def reconfigure(self, config: Config) -> None:
+        self.context.config = config
+        await self._ledger.recount()
+
     @asynccontextmanager
     async def running(
         self, chats: Mapping[str, Chat | str], connections: Mapping[str, Connection]
     ) -> AsyncIterator[None]:
+        """A platform that cannot be used has the reason in place of its `Chat`."""
+        self.context.platforms = tuple(n for n, chat in chats.items() if not isinstance(chat, str))
         handlers = {
+            JobKind.TELL: Teller(self.context, chats).tell,
             JobKind.DELIVER: Courier(self.context, chats).deliver,
             JobKind.CALL: Caller(self.context, self._ledger, connections).call,
         }

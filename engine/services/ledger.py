@@ -8,13 +8,15 @@ from functools import partial
 
 from pydantic import JsonValue
 
+from sayso.engine import commands
+from sayso.engine.effects import TaskAsked
 from sayso.engine.errors import Conflict, NotFound
 from sayso.engine.progress import Progress, World
 from sayso.engine.services.context import Context, new_id
 from sayso.engine.services.dispatch import Dispatch
-from sayso.engine.state import Run, RunState
+from sayso.engine.state import Run, RunState, Task
 from sayso.engine.store import history, releases, runs
-from sayso.engine.store.database import Transaction
+from sayso.engine.store.database import Lane, Transaction
 from sayso.engine.workflow import Workflow
 
 
@@ -63,6 +65,20 @@ class Ledger:
         self._save(tx, progress)
         return progress.state, True
 
+    async def apply(self, run_id: str, command: Callable[[Progress], None]) -> None:
+        """A change that no person is waiting for."""
+
+        def work(tx: Transaction) -> None:
+            with self.changing(tx, run_id) as progress:
+                command(progress)
+
+        await self._context.database.write(work, Lane.JOBS)
+
+    async def recount(self) -> None:
+        """After a change of who is permitted, so that no message shows a vote that has lapsed."""
+        for run_id in await self._context.database.read(runs.short_of_quorum):
+            await self.apply(run_id, commands.recount)
+
     def _progress(self, tx: Transaction, state: RunState) -> Progress:
         context, run = self._context, state.run
         workflow = None
@@ -72,12 +88,21 @@ class Ledger:
                 self._releases[release] = releases.load(tx, *release)
             workflow = self._releases[release]
         # The time is read once the lock is held, so the history's order is the clock's.
-        world = World(context.config, context.public_url, context.clock(), new_id)
+        world = World(
+            context.config, context.directory(tx), context.public_url, context.clock(), new_id
+        )
         return Progress(state, workflow, world)
 
     def _save(self, tx: Transaction, progress: Progress) -> None:
         runs.save(tx, progress.before, progress.state)
         history.append(tx, progress.events)
         for effect in progress.effects:
-            self._dispatch.apply(tx, progress.state, effect)
+            self._dispatch.apply(tx, progress.state, effect, progress.world.directory)
+            if isinstance(effect, TaskAsked):
+                self._supersede(tx, progress.state.tasks[effect.task_id])
         tx.after_commit.append(partial(self._context.watch.notify, progress.state.run.id))
+
+    def _supersede(self, tx: Transaction, newer: Task) -> None:
+        for older in runs.rivals(tx, newer):
+            with self.changing(tx, older.run_id) as progress:
+                commands.supersede(progress, older.id, newer)

@@ -1,4 +1,4 @@
-"""The one timer: expires overdue tasks, and replaces jobs that were lost."""
+"""The one timer: does what has fallen due, and replaces jobs that were lost."""
 
 import asyncio
 import logging
@@ -8,11 +8,11 @@ from datetime import timedelta
 from functools import partial
 
 from sayso.engine import commands
-from sayso.engine.effects import Delivery, OutgoingCall
+from sayso.engine.effects import Delivery, Note, OutgoingCall
 from sayso.engine.services.context import Context
-from sayso.engine.services.dispatch import CHECK_AFTER, Dispatch, job_for
 from sayso.engine.services.ledger import Ledger
-from sayso.engine.store import listing, outbox
+from sayso.engine.services.scheduler import CHECK_AFTER, Scheduler, job_for
+from sayso.engine.store import outbox, runs
 from sayso.engine.store.database import DatabaseFault, Lane, Transaction
 from sayso.engine.store.outbox import Work
 
@@ -31,21 +31,19 @@ class Sweeper:
     async def run(self) -> None:
         """Until cancelled."""
         await asyncio.gather(
-            _every(0.5, self._expire_tasks),
+            _guarded(self._ledger.recount),
+            _every(0.5, self._sweep_runs),
+            _every(1, partial(self._revive_jobs, Note)),
             _every(1, partial(self._revive_jobs, Delivery)),
             _every(1, partial(self._revive_jobs, OutgoingCall)),
             _every(3600, partial(self._context.queue.forget_finished, KEEP_FINISHED_JOBS)),
         )
 
-    async def _expire_tasks(self) -> None:
+    async def _sweep_runs(self) -> None:
         now = self._context.clock()
-        for run_id in await self._database.read(lambda tx: listing.overdue_runs(tx, now, BATCH)):
+        for run_id in await self._database.read(lambda tx: runs.overdue(tx, now, BATCH)):
             # Each by itself, so that a run which cannot be saved holds up no other.
-            await _guarded(partial(self._database.write, partial(self._expire, run_id), Lane.JOBS))
-
-    def _expire(self, run_id: str, tx: Transaction) -> None:
-        with self._ledger.changing(tx, run_id) as progress:
-            commands.expire_overdue(progress)
+            await _guarded(partial(self._ledger.apply, run_id, commands.sweep))
 
     async def _revive_jobs(self, kind: type[Work]) -> None:
         now = self._context.clock()
@@ -63,7 +61,7 @@ class Sweeper:
                 if job_for(work).id in alive:
                     outbox.save(tx, replace(work, due_at=now + CHECK_AFTER))
                 else:
-                    Dispatch(self._context).schedule(tx, work)
+                    Scheduler(self._context).schedule(tx, work)
 
         await self._database.write(revive, Lane.JOBS)
 

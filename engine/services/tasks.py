@@ -2,34 +2,41 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Annotated
+from dataclasses import dataclass
+from typing import ParamSpec
 
 from pydantic import Field
 
-from sayso.engine import commands, policy
+from sayso.engine import commands, policy, rights
+from sayso.engine.answers import Answer
 from sayso.engine.commands import ALREADY_RESOLVED, Origin
 from sayso.engine.effects import Delivery, OutgoingCall
 from sayso.engine.errors import Conflict, Forbidden, SaysoError
-from sayso.engine.people import is_agent
+from sayso.engine.people import Directory, is_agent
 from sayso.engine.progress import Progress
-from sayso.engine.question import QuestionSpec, resolve
+from sayso.engine.question import MAX_APPROVERS, QuestionSpec, Reference, resolve
+from sayso.engine.services.confinement import Confinable
 from sayso.engine.services.context import Context, new_id
-from sayso.engine.services.dispatch import Dispatch
+from sayso.engine.services.copies import Copies
 from sayso.engine.services.ledger import Ledger, no_such
 from sayso.engine.state import Event, Run, Task
-from sayso.engine.status import Outcome
+from sayso.engine.status import Outcome, QuestionKind
 from sayso.engine.store import history, listing, outbox, releases, runs
 from sayso.engine.store.database import Transaction
 from sayso.engine.store.listing import TaskQuery, Viewer
 from sayso.engine.values import Document
 
-MAX_COMMENT = 10_000
+P = ParamSpec("P")
 
 
-class Answer(Document):
-    outcome: Outcome
-    comment: Annotated[str | None, Field(max_length=MAX_COMMENT)] = None
+class Reassignment(Document):
+    approvers: list[Reference] = Field(
+        min_length=1, max_length=MAX_APPROVERS, description="E-mail addresses and role names."
+    )
+
+
+class Delegation(Document):
+    to: Reference = Field(description="An address or an alias.")
 
 
 @dataclass(frozen=True)
@@ -54,9 +61,12 @@ class TaskDetail:
     callback: OutgoingCall | None
     refusals: dict[Outcome, str]
     """Why the viewer may not give an outcome. One that is absent is open to them."""
+    awaited: list[str]
     may_cancel: bool
-    involved: bool
-    """An admin, an approver, a voter or one who asked: they may see the run, and retry."""
+    may_reassign: bool
+    may_delegate: bool
+    may_retry: bool
+    may_see_run: bool
 
 
 class AlreadyResolved(Conflict):
@@ -67,7 +77,7 @@ class AlreadyResolved(Conflict):
         self.record = record
 
 
-class Tasks:
+class Tasks(Confinable):
     """`actor` is always a record from the directory, as `Access` returns it."""
 
     def __init__(self, context: Context, ledger: Ledger) -> None:
@@ -79,6 +89,7 @@ class Tasks:
         self, actor: str, spec: QuestionSpec, *, key: str | None = None
     ) -> tuple[TaskRecord, bool]:
         """Returns the task, and whether it is new rather than one that `key` asked before."""
+        self.require_within(None)
 
         def put_question(progress: Progress) -> None:
             run = progress.state.run
@@ -86,7 +97,9 @@ class Tasks:
             commands.ask(progress, question)
 
         def work(tx: Transaction) -> tuple[TaskRecord, bool]:
-            requester = self._context.directory.find(spec.requester) if spec.requester else None
+            requester = (
+                self._context.config.directory.find(spec.requester) if spec.requester else None
+            )
             requester = requester or (None if is_agent(actor) else actor)
             run = Run(new_id(), None, None, {}, actor, requester, self._context.clock())
             request = spec.model_dump(mode="json", exclude_none=True)
@@ -106,25 +119,21 @@ class Tasks:
         return await watch.until(record.task.run_id, load, lambda r: not r.task.pending, wait)
 
     async def detail(self, actor: str, task_id: str) -> TaskDetail:
-        directory = self._context.directory
-
         def work(tx: Transaction) -> TaskDetail:
-            task = self._seen(tx, actor, task_id)
-            refusals = {}
-            for outcome in Outcome:
-                try:
-                    policy.permit_answer(task, actor, outcome, directory)
-                except Forbidden as refusal:
-                    refusals[outcome] = str(refusal)
+            task, directory = self._seen(tx, actor, task_id), self._context.directory(tx)
             calls = outbox.calls(tx, task.run_id)
             return TaskDetail(
                 task=task,
                 deliveries=outbox.deliveries(tx, [task_id]),
                 history=history.of_task(tx, task_id),
                 callback=next((call for call in calls if call.task_id == task_id), None),
-                refusals=refusals,
-                may_cancel=task.pending and policy.may_manage(task.owners, actor, directory),
-                involved=policy.is_involved(task, actor, directory),
+                refusals=_refusals(task, actor, directory),
+                awaited=policy.awaited(task, directory) if task.pending else [],
+                may_cancel=task.pending and rights.may_manage(task.owners, actor, directory),
+                may_reassign=task.pending and rights.may_reassign(task, actor, directory),
+                may_delegate=not _objection(commands.check_giver, task, actor, directory),
+                may_retry=rights.is_involved(task, actor, directory),
+                may_see_run=rights.is_listed(task, actor, directory),
             )
 
         return await self._database.read(work)
@@ -157,9 +166,23 @@ class Tasks:
     async def answer(self, actor: str, task_id: str, answer: Answer, *, via: str) -> TaskRecord:
         origin = Origin(actor, via)
         return await self._command(
+            actor, task_id, lambda run: commands.answer(run, task_id, origin, answer)
+        )
+
+    async def reassign(
+        self, actor: str, task_id: str, change: Reassignment, *, via: str
+    ) -> TaskRecord:
+        return await self._command(
             actor,
             task_id,
-            lambda run: commands.answer(run, task_id, origin, answer.outcome, answer.comment),
+            lambda run: commands.reassign(run, task_id, actor, via, change.approvers),
+        )
+
+    async def delegate(
+        self, actor: str, task_id: str, change: Delegation, *, via: str
+    ) -> TaskRecord:
+        return await self._command(
+            actor, task_id, lambda run: commands.delegate(run, task_id, actor, via, change.to)
         )
 
     async def cancel(self, actor: str, task_id: str, *, via: str) -> TaskRecord:
@@ -173,13 +196,9 @@ class Tasks:
             task = self._seen(tx, actor, task_id)
             if delivery is None or delivery.task_id != task_id:
                 raise no_such("delivery")
-            if not policy.is_involved(task, actor, self._context.directory):
+            if not rights.is_involved(task, actor, self._context.config.directory):
                 raise Forbidden("Only an approver, whoever asked, or an admin can retry this.")
-            # The cure for a wrong channel id is to correct it in the config, then retry.
-            to = self._context.config.destination(delivery.channel)
-            if to and not (delivery.message or delivery.posting_since):
-                delivery = replace(delivery, platform=to.platform, address=to.address)
-            Dispatch(self._context).refresh(tx, replace(delivery, error=None))
+            Copies(self._context).retry(tx, delivery)
             now, data = self._context.clock(), {"channel": delivery.channel}
             history.append(tx, [Event("delivery_retried", now, task.run_id, task_id, actor, data)])
 
@@ -192,13 +211,15 @@ class Tasks:
             if (run_id := runs.run_of_task(tx, task_id)) is None:
                 raise no_such("task")
             with self._ledger.changing(tx, run_id) as progress:
+                if not self.is_within(progress.state.run.workflow):
+                    raise no_such("task")
                 refusal = command(progress)
             return _record(tx, progress.state.tasks[task_id]), refusal
 
         record, refusal = await self._database.write(work)
         if refusal is None:
             return record
-        if not policy.may_see_task(record.task, actor, self._context.directory):
+        if not self._may_see(record.task, actor):
             raise no_such("task")
         if refusal.code == ALREADY_RESOLVED:
             raise AlreadyResolved(str(refusal), record)
@@ -206,13 +227,32 @@ class Tasks:
 
     def _seen(self, tx: Transaction, actor: str, task_id: str) -> Task:
         task = runs.task(tx, task_id)
-        if task is None or not policy.may_see_task(task, actor, self._context.directory):
+        if task is None or not self._may_see(task, actor):
             raise no_such("task")
         return task
 
+    def _may_see(self, task: Task, actor: str) -> bool:
+        directory = self._context.config.directory
+        return self.is_within(task.workflow) and rights.may_see_task(task, actor, directory)
+
     def _viewer(self, actor: str) -> Viewer:
-        directory = self._context.directory
-        return Viewer(directory.names_for(actor), sees_all=actor in directory.admins)
+        directory = self._context.config.directory
+        return Viewer(directory.names_for(actor), directory.reads_all(actor), self.workflows)
+
+
+def _refusals(task: Task, actor: str, directory: Directory) -> dict[Outcome, str]:
+    confirm = task.question.kind is QuestionKind.CONFIRM
+    outcomes = (Outcome.APPROVED, Outcome.REJECTED) if confirm else (Outcome.ANSWERED,)
+    reasons = {o: _objection(commands.check_voter, task, actor, o, directory) for o in outcomes}
+    return {outcome: reason for outcome, reason in reasons.items() if reason}
+
+
+def _objection(check: Callable[P, object], *args: P.args, **kwargs: P.kwargs) -> str | None:
+    try:
+        check(*args, **kwargs)
+    except (Conflict, Forbidden) as refusal:
+        return str(refusal)
+    return None
 
 
 def _record(tx: Transaction, task: Task) -> TaskRecord:

@@ -32,12 +32,25 @@ class Credential:
     label: str
     created_at: datetime
     expires_at: datetime | None
+    workflows: list[str] | None
+    """All that a confined token may touch."""
 
 
-def issue(tx: Transaction, kind: Kind, actor: str, now: datetime, label: str = "") -> str:
+def issue(
+    tx: Transaction,
+    kind: Kind,
+    actor: str,
+    now: datetime,
+    label: str = "",
+    *,
+    lifetime: timedelta | None = None,
+    workflows: list[str] | None = None,
+) -> str:
     secret = f"sayso_{kind}_{secrets.token_hex(32)}"
-    expires_at = now + LIFETIMES[kind] if kind in LIFETIMES else None
-    credential = Credential(secrets.token_hex(6), kind, actor, label[:300], now, expires_at)
+    lifetime = lifetime or LIFETIMES.get(kind)
+    expires_at = now + lifetime if lifetime else None
+    public_id = secrets.token_hex(6)
+    credential = Credential(public_id, kind, actor, label[:300], now, expires_at, workflows)
     tx.connection.execute(CREDENTIALS.insert(), vars(credential) | {"digest": _digest(secret)})
     return secret
 
@@ -56,10 +69,15 @@ def live(
     return tx.fetch(Credential, query)
 
 
-def revoke(tx: Transaction, kind: Kind, credential_id: str, now: datetime) -> bool:
-    """True for exactly one of any callers who race, which is what makes a link work once."""
+def revoke(tx: Transaction, kind: Kind, credential_id: str, now: datetime) -> Credential | None:
+    """Returns it to exactly one of any callers who race, which is what makes a link work once."""
     update = CREDENTIALS.update().where(_live(kind, now), CREDENTIALS.c.id == credential_id)
-    return tx.connection.execute(update.values(revoked_at=now)).rowcount == 1
+    return tx.first(Credential, update.values(revoked_at=now).returning(CREDENTIALS))
+
+
+def revoke_all(tx: Transaction, actors: Collection[str], now: datetime) -> None:
+    theirs = CREDENTIALS.c.actor.in_(actors) & CREDENTIALS.c.revoked_at.is_(None)
+    tx.connection.execute(CREDENTIALS.update().where(theirs).values(revoked_at=now))
 
 
 def _live(kind: Kind, now: datetime) -> sa.ColumnElement[bool]:

@@ -1,6 +1,7 @@
 """Connections and transactions. A transaction is synchronous, and never spans a network call."""
 
 import asyncio
+import zlib
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -17,6 +18,8 @@ from sayso.engine.errors import Invalid, Unavailable
 T = TypeVar("T")
 
 BUSY_SECONDS = 10
+DEADLOCK_ATTEMPTS = 5
+_DEADLOCK = "40P01"
 
 
 class Lane(Enum):
@@ -43,9 +46,24 @@ class Transaction:
 
     def insert_if_new(self, table: sa.Table, values: Mapping[str, Any]) -> bool:
         """False if a unique key is taken. A plain insert would abort a PostgreSQL transaction."""
-        insert = sqlite.insert if self.connection.dialect.name == "sqlite" else postgresql.insert
-        statement = insert(table).on_conflict_do_nothing().returning(*table.primary_key)
+        statement = self._insert(table).on_conflict_do_nothing().returning(*table.primary_key)
         return self.connection.execute(statement, values).first() is not None
+
+    def upsert(self, table: sa.Table, values: Mapping[str, Any]) -> None:
+        statement = self._insert(table).on_conflict_do_update(
+            index_elements=list(table.primary_key), set_=dict(values)
+        )
+        self.connection.execute(statement, values)
+
+    def take_turns(self, name: str) -> None:
+        """Wait for any other writer that gave this name to finish. On SQLite all writers do."""
+        if self.connection.dialect.name != "sqlite":
+            key = zlib.crc32(name.encode(errors="replace"))
+            self.connection.execute(sa.select(sa.func.pg_advisory_xact_lock(key)))
+
+    def _insert(self, table: sa.Table) -> sqlite.Insert | postgresql.Insert:
+        on_sqlite = self.connection.dialect.name == "sqlite"
+        return sqlite.insert(table) if on_sqlite else postgresql.insert(table)
 
 
 class Database:
@@ -87,9 +105,17 @@ class Database:
             yield Transaction(connection)
 
     async def write(self, work: Callable[[Transaction], T], lane: Lane = Lane.ANSWERS) -> T:
-        def run() -> T:
-            with self.writing() as transaction:
-                return work(transaction)
+        """`work` may run again, if PostgreSQL rolled it back to break a deadlock."""
+
+        def run(attempt: int = 1) -> T:
+            try:
+                with self.writing() as transaction:
+                    return work(transaction)
+            except DatabaseFault as fault:
+                state = getattr(getattr(fault.__cause__, "orig", None), "sqlstate", None)
+                if state != _DEADLOCK or attempt == DEADLOCK_ATTEMPTS:
+                    raise
+            return run(attempt + 1)
 
         return await asyncio.get_running_loop().run_in_executor(self._lanes[lane], run)
 

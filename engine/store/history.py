@@ -1,12 +1,29 @@
 """The history, which is only ever appended to."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime
 
 import sqlalchemy as sa
 
 from sayso.engine.state import Event
 from sayso.engine.store.database import Transaction
-from sayso.engine.store.tables import EVENTS
+from sayso.engine.store.tables import EVENTS, RUNS, TASKS
+
+
+@dataclass(frozen=True, kw_only=True)
+class AuditEntry(Event):
+    id: int
+    workflow: str | None
+    title: str | None
+
+
+@dataclass(frozen=True)
+class AuditFilter:
+    since: datetime | None = None
+    before: datetime | None = None
+    workflow: str | None = None
+    actors: Collection[str] | None = None
 
 
 def append(tx: Transaction, events: Sequence[Event]) -> None:
@@ -28,3 +45,23 @@ def of_run(tx: Transaction, run_id: str) -> list[Event]:
 
 def caused_by(tx: Transaction, source_id: str) -> Event | None:
     return tx.first(Event, sa.select(EVENTS).where(EVENTS.c.source_id == source_id))
+
+
+def audit(
+    tx: Transaction, only: AuditFilter, *, past: int | None, limit: int, newest_first: bool
+) -> list[AuditEntry]:
+    """The entries that follow the one whose id is `past`."""
+    source = EVENTS.outerjoin(RUNS).outerjoin(TASKS, TASKS.c.id == EVENTS.c.task_id)
+    query = sa.select(EVENTS, RUNS.c.workflow, TASKS.c.title).select_from(source)
+    if only.since:
+        query = query.where(EVENTS.c.at >= only.since)
+    if only.before:
+        query = query.where(EVENTS.c.at < only.before)
+    if only.workflow:
+        query = query.where(RUNS.c.workflow == only.workflow)
+    if only.actors is not None:
+        query = query.where(EVENTS.c.actor.in_(only.actors))
+    if past is not None:
+        query = query.where(EVENTS.c.id < past if newest_first else EVENTS.c.id > past)
+    order = EVENTS.c.id.desc() if newest_first else EVENTS.c.id
+    return tx.fetch(AuditEntry, query.order_by(order).limit(limit))

@@ -55,6 +55,8 @@ class TaskQuery:
 class Viewer:
     names: Collection[str]
     sees_all: bool
+    workflows: Collection[str] | None = None
+    """Those to which their token is confined, if it is."""
 
 
 def page(tx: Transaction, viewer: Viewer, query: TaskQuery) -> tuple[list[Task], str | None]:
@@ -78,17 +80,14 @@ def count(tx: Transaction, viewer: Viewer, query: TaskQuery) -> int:
     return tx.connection.execute(sa.select(sa.func.count()).select_from(found)).scalar_one()
 
 
-def overdue_runs(tx: Transaction, now: datetime, limit: int) -> set[str]:
-    query = sa.select(TASKS.c.run_id).where(TASKS.c.due_at <= now).order_by(TASKS.c.due_at)
-    return set(tx.connection.scalars(query.limit(limit)))
-
-
 def _matching(select: Select, viewer: Viewer, query: TaskQuery) -> Select:
     if query.as_approver or not viewer.sees_all:
         listed = sa.select(PARTICIPANTS.c.task_id).where(PARTICIPANTS.c.name.in_(viewer.names))
         if query.as_approver:
             listed = listed.where(PARTICIPANTS.c.part == APPROVER)
         select = select.where(TASKS.c.id.in_(listed))
+    if viewer.workflows is not None:
+        select = select.where(TASKS.c.workflow.in_(viewer.workflows))
     if query.statuses:
         select = select.where(TASKS.c.status.in_(query.statuses))
     if query.workflow:

@@ -12,7 +12,6 @@ from sayso.engine.errors import Invalid
 from sayso.engine.store.database import Database
 
 VERSION_TABLE = "sayso_version"
-_LOCK = 0x5A750
 
 
 def alembic_config(connection: sa.Connection) -> Config:
@@ -26,8 +25,7 @@ def migrate(database: Database) -> None:
     """All or nothing, and safe to call from several processes at once."""
     with database.writing() as transaction:
         connection = transaction.connection
-        if not database.is_sqlite:
-            connection.execute(sa.select(sa.func.pg_advisory_xact_lock(_LOCK)))
+        transaction.take_turns(VERSION_TABLE)
         config = alembic_config(connection)
         context = MigrationContext.configure(connection, opts={"version_table": VERSION_TABLE})
         known = {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}

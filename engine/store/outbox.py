@@ -1,4 +1,4 @@
-"""Deliveries and calls: the records that jobs work from."""
+"""Deliveries, notes and calls: the records that jobs work from."""
 
 from collections.abc import Iterable
 from datetime import datetime
@@ -6,20 +6,20 @@ from typing import TypeVar
 
 import sqlalchemy as sa
 
-from sayso.engine.effects import Delivery, OutgoingCall
+from sayso.engine.effects import Delivery, Note, OutgoingCall
 from sayso.engine.ports import MessageRef
 from sayso.engine.store.database import Transaction
-from sayso.engine.store.tables import CALLS, DELIVERIES, RUNS
+from sayso.engine.store.tables import CALLS, DELIVERIES, NOTES, RUNS
 
-Work = TypeVar("Work", Delivery, OutgoingCall)
-_TABLES = {Delivery: DELIVERIES, OutgoingCall: CALLS}
+Work = TypeVar("Work", Delivery, Note, OutgoingCall)
+_TABLES = {Delivery: DELIVERIES, Note: NOTES, OutgoingCall: CALLS}
 
 
-def add(tx: Transaction, work: Delivery | OutgoingCall) -> None:
+def add(tx: Transaction, work: Work) -> None:
     tx.connection.execute(_TABLES[type(work)].insert(), vars(work))
 
 
-def save(tx: Transaction, work: Delivery | OutgoingCall) -> None:
+def save(tx: Transaction, work: Work) -> None:
     table = _TABLES[type(work)]
     tx.connection.execute(table.update().where(table.c.id == work.id), vars(work))
 
@@ -53,6 +53,11 @@ def delivery_of(tx: Transaction, platform: str, message: MessageRef) -> Delivery
         platform=platform, address=message.address, message_id=message.id
     )
     return tx.first(Delivery, query)
+
+
+def unsent_notes(tx: Transaction, task_id: str) -> list[Note]:
+    unsent = (NOTES.c.task_id == task_id) & NOTES.c.due_at.is_not(None)
+    return tx.fetch(Note, sa.select(NOTES).where(unsent))
 
 
 def calls(tx: Transaction, run_id: str) -> list[OutgoingCall]:

@@ -1,10 +1,12 @@
 """Loads and saves a run with its steps and tasks."""
 
 from dataclasses import dataclass
+from datetime import datetime
 
 import sqlalchemy as sa
 
 from sayso.engine.state import Run, RunState, Step, Task
+from sayso.engine.status import TaskStatus
 from sayso.engine.store.database import Transaction
 from sayso.engine.store.tables import PARTICIPANTS, RUNS, STEPS, TASKS
 
@@ -44,6 +46,31 @@ def run_of_task(tx: Transaction, task_id: str) -> str | None:
     return run_id
 
 
+def rivals(tx: Transaction, newer: Task) -> list[Task]:
+    """The pending tasks of other runs that share this one's supersede key."""
+    if newer.supersede_key is None:
+        return []
+    # Two that are asked at once would otherwise each miss the other.
+    tx.take_turns(newer.supersede_key)
+    same_key = (TASKS.c.supersede_key == newer.supersede_key) & (TASKS.c.run_id != newer.run_id)
+    return tx.fetch(Task, sa.select(TASKS).where(same_key).order_by(TASKS.c.run_id))
+
+
+def overdue(tx: Transaction, now: datetime, limit: int) -> set[str]:
+    """The ids of runs that time alone has work for."""
+    found: set[str] = set()
+    for table in (TASKS, STEPS):
+        query = sa.select(table.c.run_id).where(table.c.due_at <= now).order_by(table.c.due_at)
+        found.update(tx.connection.scalars(query.limit(limit)))
+    return found
+
+
+def short_of_quorum(tx: Transaction) -> list[str]:
+    """The ids of runs whose pending tasks have votes."""
+    waiting = (TASKS.c.status == TaskStatus.PENDING) & (TASKS.c.votes != [])
+    return list(tx.connection.scalars(sa.select(TASKS.c.run_id).where(waiting).distinct()))
+
+
 def create(tx: Transaction, run: Run, key: str | None, digest: str) -> Receipt | None:
     """Insert a run, unless its starter has used this key before."""
     request = {"idempotency_key": key, "request_digest": digest if key else None}
@@ -68,15 +95,20 @@ def save(tx: Transaction, before: RunState, after: RunState) -> None:
 
 
 def _save_task(tx: Transaction, before: Task | None, after: Task) -> None:
-    due = {"due_at": after.expires_at if after.pending else None}
+    if before is after:
+        return
+    execute = tx.connection.execute
+    live = {"due_at": after.due_at, "supersede_key": after.supersede_key if after.pending else None}
     if before is None:
-        row = vars(after) | due | {"search_text": _search_text(after)}
-        tx.connection.execute(TASKS.insert(), row)
-    elif changes := _changes(before, after):
-        tx.connection.execute(TASKS.update().where(TASKS.c.id == after.id), changes | due)
-    if joined := _participants(after) - (_participants(before) if before else set()):
-        rows = [{"name": name, "part": part, "task_id": after.id} for name, part in joined]
-        tx.connection.execute(PARTICIPANTS.insert(), rows)
+        fixed = {"title": after.question.title, "search_text": _search_text(after)}
+        execute(TASKS.insert(), vars(after) | live | fixed)
+    else:
+        execute(TASKS.update().where(TASKS.c.id == after.id), _changes(before, after) | live)
+    were, are = _participants(before) if before else set(), _participants(after)
+    for name, part in were - are:
+        execute(PARTICIPANTS.delete().filter_by(name=name, part=part, task_id=after.id))
+    if rows := [{"name": name, "part": part, "task_id": after.id} for name, part in are - were]:
+        execute(PARTICIPANTS.insert(), rows)
 
 
 def _changes(before: object, after: object) -> dict[str, object]:
@@ -87,7 +119,9 @@ def _participants(task: Task) -> set[tuple[str, str]]:
     return {
         *((name, "owner") for name in task.owners),
         *((name, APPROVER) for name in task.question.approvers or ()),
+        *((handover.taker, APPROVER) for handover in task.handovers),
         *((vote.person, "voter") for vote in task.votes),
+        *((name, "voter") for name in task.lapsed_voters),
     }
 
 

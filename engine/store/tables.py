@@ -75,6 +75,7 @@ class RunRow(Row, table=True):
     status: str = words()
     output: Any = json_data()
     error: str | None = words()
+    cancellation: Any = json_data()
     created_at: datetime
     ended_at: datetime | None
     idempotency_key: str | None = words()
@@ -93,6 +94,7 @@ class StepRow(Row, table=True):
     result: Any = json_data()
     started_at: datetime
     ended_at: datetime | None
+    due_at: datetime | None = Field(index=True)
 
 
 class TaskRow(Row, table=True):
@@ -113,11 +115,19 @@ class TaskRow(Row, table=True):
     asked_by: str = words()
     owners: Any = json_data()
     votes: Any = json_data()
+    lapsed_voters: Any = json_data()
+    answer: Any = json_data()
+    handovers: Any = json_data()
+    escalations_made: int
+    reminders_sent: int
+    remind_at: datetime | None
     cancellation: Any = json_data()
     created_at: datetime
     expires_at: datetime
     resolved_at: datetime | None
     due_at: datetime | None = Field(index=True)
+    supersede_key: str | None = words(index=True)
+    title: str = words()
     search_text: str = words()
     question: Any = json_data()
 
@@ -136,7 +146,7 @@ class EventRow(Row, table=True):
     __tablename__ = "events"
 
     id: int = Field(primary_key=True, sa_type=sa.BigInteger().with_variant(sa.Integer, "sqlite"))
-    run_id: str = words(foreign_key="runs.id", index=True)
+    run_id: str | None = words(foreign_key="runs.id", index=True)
     task_id: str | None = words(foreign_key="tasks.id", index=True)
     type: str = words()
     actor: str | None = words()
@@ -156,6 +166,7 @@ class DeliveryRow(Row, table=True):
     channel: str = words()
     platform: str = words()
     address: str = words()
+    person: str | None = words()
     state: str = words()
     error: str | None = words()
     message_id: str | None = words()
@@ -164,6 +175,22 @@ class DeliveryRow(Row, table=True):
     shown: int
     posting_since: datetime | None
     edit_in_doubt: bool
+    attempts: int
+    job_number: int
+    due_at: datetime | None = Field(index=True)
+
+
+class NoteRow(Row, table=True):
+    __tablename__ = "notes"
+
+    id: str = words(primary_key=True)
+    run_id: str = words(foreign_key="runs.id")
+    task_id: str = words(foreign_key="tasks.id", index=True)
+    purpose: str = words()
+    destination: str = words()
+    people: Any = json_data()
+    delivery_id: str | None = words(foreign_key="deliveries.id")
+    posting_since: datetime | None
     attempts: int
     job_number: int
     due_at: datetime | None = Field(index=True)
@@ -199,9 +226,53 @@ class CredentialRow(Row, table=True):
     digest: str = words(unique=True)
     actor: str = words(index=True)
     label: str = words()
+    workflows: Any = json_data()
     created_at: datetime
     expires_at: datetime | None
     revoked_at: datetime | None
+
+
+class DisabledRow(Row, table=True):
+    __tablename__ = "disabled"
+
+    person: str = words(primary_key=True)
+
+
+class ProfileRow(Row, table=True):
+    __tablename__ = "profiles"
+
+    person: str = words(primary_key=True)
+    direct: bool
+    platform: str | None = words()
+
+
+class SubscriptionRow(Row, table=True):
+    """An empty workflow means every task that the person may see."""
+
+    __tablename__ = "subscriptions"
+
+    workflow: str = words(primary_key=True)
+    person: str = words(primary_key=True)
+
+
+class NoticeRow(Row, table=True):
+    __tablename__ = "notices"
+    __table_args__ = (sa.Index(None, "person", "created_at"),)
+
+    task_id: str = words(primary_key=True, foreign_key="tasks.id")
+    person: str = words(primary_key=True)
+    created_at: datetime
+    seen: bool
+
+
+class AccountRow(Row, table=True):
+    """The chat account from which a person last wrote to the bot."""
+
+    __tablename__ = "accounts"
+
+    person: str = words(primary_key=True)
+    platform: str = words(primary_key=True)
+    account_id: str = words()
 
 
 RELEASES = Row.metadata.tables["releases"]
@@ -211,5 +282,11 @@ TASKS = Row.metadata.tables["tasks"]
 PARTICIPANTS = Row.metadata.tables["participants"]
 EVENTS = Row.metadata.tables["events"]
 DELIVERIES = Row.metadata.tables["deliveries"]
+NOTES = Row.metadata.tables["notes"]
 CALLS = Row.metadata.tables["calls"]
 CREDENTIALS = Row.metadata.tables["credentials"]
+DISABLED = Row.metadata.tables["disabled"]
+PROFILES = Row.metadata.tables["profiles"]
+SUBSCRIPTIONS = Row.metadata.tables["subscriptions"]
+NOTICES = Row.metadata.tables["notices"]
+ACCOUNTS = Row.metadata.tables["accounts"]

@@ -2,12 +2,17 @@
 
 name: deploy
 description: A release manager approves, and then the deployer is called.
+inputs:
+  - {name: service, label: Service, required: true}
+  - {name: version, label: Version, required: true}
+  - {name: notes, label: Release notes, type: textarea}
+
 start: review
 nodes:
   review:
     type: human
     title: "Deploy {{ input.service }} {{ input.version }}?"
-    body: "{{ input.notes | default('') }}"
+    body: "{{ input.notes }}"
     facts:
       Service: "{{ input.service }}"
       Version: "{{ input.version }}"

@@ -7,15 +7,16 @@ from ruamel.yaml import YAML
 
 from sayso.bot.platforms import ADDRESS_FORMATS
 from sayso.engine import commands
+from sayso.engine.answers import Answer
 from sayso.engine.commands import Origin
 from sayso.engine.config import parse_config
 from sayso.engine.progress import Progress, World
 from sayso.engine.question import QuestionSpec, resolve
 from sayso.engine.state import Run, RunState
-from sayso.engine.status import Outcome
 from sayso.engine.workflow import Workflow
 from tests.support.server import CI, MANIFESTS
 
+URL = "https://sayso.example.com"
 START = datetime(2026, 1, 5, 9, tzinfo=UTC)
 
 
@@ -33,7 +34,7 @@ class Story:
     def __init__(self, *, by=CI, requester=None, input=None, config=CONFIG):
         self.config, self.now, self.workflow = config, START, None
         self.state = RunState(Run("run", None, None, input or {}, by, requester, START))
-        self.events, self.effects = [], []
+        self.events, self.effects, self.disabled = [], [], set()
         self._ids = (f"id{n}" for n in count())
 
     @property
@@ -43,6 +44,10 @@ class Story:
     @property
     def task(self):
         return list(self.state.tasks.values())[-1]
+
+    @property
+    def directory(self):
+        return self.config.directory.disabling(self.disabled)
 
     def ask(self, **keys):
         spec = QuestionSpec.parse({"title": "Go?", **keys})
@@ -59,9 +64,20 @@ class Story:
 
     def answer(self, who, outcome="approved", comment=None, task=None):
         """Returns the code of the refusal, or None."""
+        return self.give(who, task, outcome=outcome, comment=comment)
+
+    def give(self, who, task=None, **keys):
         origin, task_id = Origin(who, "api"), (task or self.task).id
-        refusal = self.apply(commands.answer, task_id, origin, Outcome(outcome), comment)
-        return refusal and refusal.code
+        self.refusal = self.apply(commands.answer, task_id, origin, Answer(**keys))
+        return self.refusal and self.refusal.code
+
+    def reassign(self, who, *approvers):
+        self.refusal = self.apply(commands.reassign, self.task.id, who, "api", [*approvers])
+        return self.refusal and self.refusal.code
+
+    def delegate(self, who, to):
+        self.refusal = self.apply(commands.delegate, self.task.id, who, "api", to)
+        return self.refusal and self.refusal.code
 
     def cancel(self, who):
         refusal = self.apply(commands.cancel, who, "api", self.task.id)
@@ -70,10 +86,10 @@ class Story:
     def wait(self, *, sweep=True, **duration):
         self.now += timedelta(**duration)
         if sweep:
-            self.apply(commands.expire_overdue)
+            self.apply(commands.sweep)
 
     def apply(self, command, *args):
-        world = World(self.config, "https://sayso.example.com", self.now, lambda: next(self._ids))
+        world = World(self.config, self.directory, URL, self.now, lambda: next(self._ids))
         progress = Progress(self.state, self.workflow, world)
         result = command(progress, *args)
         self.state = progress.state

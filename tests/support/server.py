@@ -22,14 +22,15 @@ from tests.support.waiting import wait_for
 MANIFESTS = Path(__file__).parents[2] / "manifests"
 
 ROOT = "root@example.com"  # the admin
-ANA = "ana@example.com"  # a release manager
-BO = "bo@example.com"  # a release manager
+ANA = "ana@example.com"  # a release manager, in finance, and Cy's manager
+BO = "bo@example.com"  # a release manager, in finance, and Ana's manager
 CY = "cy@example.com"  # has no role
+EVE = "eve@example.com"  # the auditor
 CI = "agent:ci"
 
 
 class Installation:
-    """A folder with the example config and workflow, and a server that can run on it.
+    """A folder with the example config and workflows, and a server that can run on it.
 
     Change `config`, `workflows` or `env`, then call `start`, again if it is already running.
     """
@@ -37,9 +38,11 @@ class Installation:
     def __init__(self, folder, database_url, slack, teams, receiver):
         self.folder = folder
         self.config = YAML(typ="safe").load(MANIFESTS / "sayso.yaml")
+        for name, connection in self.config["connections"].items():
+            connection["url"] = f"{receiver.url}/{name}"
         self.config["connections"]["deployer"]["url"] = f"{receiver.url}/hook"
         self.config["connections"]["notify-ci"]["url"] = f"{receiver.url}/approvals"
-        self.workflows = {"deploy": (MANIFESTS / "workflows/deploy.yaml").read_text()}
+        self.workflows = {path.stem: path.read_text() for path in MANIFESTS.glob("workflows/*")}
         self.env = {
             "SAYSO_CONFIG": str(folder / "sayso.yaml"),
             "SAYSO_DATABASE_URL": database_url,
@@ -57,10 +60,14 @@ class Installation:
         self._clients = {}
         self._ahead = timedelta()
 
-    def write_files(self):
+    def write_config(self):
+        """A running server rereads it within a second or so."""
         text = io.StringIO()
         YAML().dump(copy.deepcopy(self.config), text)
         (self.folder / "sayso.yaml").write_text(text.getvalue())
+
+    def write_files(self):
+        self.write_config()
         (self.folder / "workflows").mkdir(exist_ok=True)
         for stale in (self.folder / "workflows").iterdir():
             stale.unlink()

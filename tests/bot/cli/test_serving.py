@@ -48,7 +48,7 @@ def test_secrets_are_taken_out_of_tracebacks_too():
     error = ValueError(f"hunter2 {token} Bearer a.b-c")
     record = logging.makeLogRecord({"msg": "failed", "exc_info": (ValueError, error, None)})
 
-    line = RedactingFormatter(["hunter2"]).format(record)
+    line = RedactingFormatter(lambda: ["hunter2"]).format(record)
 
     assert line.endswith("ValueError: [secret] [secret] Bearer [secret]")
 

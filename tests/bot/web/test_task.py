@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from sayso.engine.services.tasks import MAX_COMMENT
+from sayso.engine.answers import MAX_COMMENT
 from tests.support.databases import on_both_databases
 from tests.support.server import ANA, BO, CY, ROOT
 from tests.support.slack import RELEASES

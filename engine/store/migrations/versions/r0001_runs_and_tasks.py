@@ -1,4 +1,4 @@
-"""Runs, tasks, history, deliveries, calls and credentials."""
+"""Runs, tasks and their history, work for the outside world, and people's own data."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -15,6 +15,7 @@ def upgrade() -> None:
         sa.Column("digest", sa.Text(), nullable=False),
         sa.Column("actor", sa.Text(), nullable=False),
         sa.Column("label", sa.Text(), nullable=False),
+        sa.Column("workflows", sa.Text(), nullable=False),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("expires_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("revoked_at", sa.DateTime(timezone=True), nullable=True),
@@ -44,6 +45,7 @@ def upgrade() -> None:
         sa.Column("error", sa.Text(), nullable=True),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("ended_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("cancellation", sa.Text(), nullable=False),
         sa.Column("idempotency_key", sa.Text(), nullable=True),
         sa.Column("request_digest", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("id", name="pk_runs"),
@@ -62,9 +64,11 @@ def upgrade() -> None:
         sa.Column("result", sa.Text(), nullable=False),
         sa.Column("started_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("ended_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("due_at", sa.DateTime(timezone=True), nullable=True),
         sa.ForeignKeyConstraint(["run_id"], ["runs.id"], name="fk_steps_run_id"),
         sa.PrimaryKeyConstraint("run_id", "number", name="pk_steps"),
     )
+    op.create_index("ix_steps_due_at", "steps", ["due_at"])
     op.create_table(
         "tasks",
         sa.Column("id", sa.Text(), nullable=False),
@@ -76,11 +80,19 @@ def upgrade() -> None:
         sa.Column("asked_by", sa.Text(), nullable=False),
         sa.Column("owners", sa.Text(), nullable=False),
         sa.Column("votes", sa.Text(), nullable=False),
+        sa.Column("lapsed_voters", sa.Text(), nullable=False),
+        sa.Column("answer", sa.Text(), nullable=False),
+        sa.Column("handovers", sa.Text(), nullable=False),
+        sa.Column("escalations_made", sa.Integer(), nullable=False),
+        sa.Column("reminders_sent", sa.Integer(), nullable=False),
+        sa.Column("remind_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("cancellation", sa.Text(), nullable=False),
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("expires_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("resolved_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("due_at", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("supersede_key", sa.Text(), nullable=True),
+        sa.Column("title", sa.Text(), nullable=False),
         sa.Column("search_text", sa.Text(), nullable=False),
         sa.Column("question", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(["run_id"], ["runs.id"], name="fk_tasks_run_id"),
@@ -92,6 +104,7 @@ def upgrade() -> None:
     op.create_index("ix_tasks_run_id", "tasks", ["run_id"])
     op.create_index("ix_tasks_status_created_at_id", "tasks", ["status", "created_at", "id"])
     op.create_index("ix_tasks_status_expires_at_id", "tasks", ["status", "expires_at", "id"])
+    op.create_index("ix_tasks_supersede_key", "tasks", ["supersede_key"])
     op.create_table(
         "calls",
         sa.Column("id", sa.Text(), nullable=False),
@@ -124,6 +137,7 @@ def upgrade() -> None:
         sa.Column("channel", sa.Text(), nullable=False),
         sa.Column("platform", sa.Text(), nullable=False),
         sa.Column("address", sa.Text(), nullable=False),
+        sa.Column("person", sa.Text(), nullable=True),
         sa.Column("state", sa.Text(), nullable=False),
         sa.Column("error", sa.Text(), nullable=True),
         sa.Column("message_id", sa.Text(), nullable=True),
@@ -149,7 +163,7 @@ def upgrade() -> None:
     op.create_table(
         "events",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
-        sa.Column("run_id", sa.Text(), nullable=False),
+        sa.Column("run_id", sa.Text(), nullable=True),
         sa.Column("task_id", sa.Text(), nullable=True),
         sa.Column("type", sa.Text(), nullable=False),
         sa.Column("actor", sa.Text(), nullable=True),
@@ -170,4 +184,59 @@ def upgrade() -> None:
         sa.Column("task_id", sa.Text(), nullable=False),
         sa.ForeignKeyConstraint(["task_id"], ["tasks.id"], name="fk_participants_task_id"),
         sa.PrimaryKeyConstraint("name", "part", "task_id", name="pk_participants"),
+    )
+    op.create_table(
+        "notes",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("run_id", sa.Text(), nullable=False),
+        sa.Column("task_id", sa.Text(), nullable=False),
+        sa.Column("purpose", sa.Text(), nullable=False),
+        sa.Column("destination", sa.Text(), nullable=False),
+        sa.Column("people", sa.Text(), nullable=False),
+        sa.Column("delivery_id", sa.Text(), nullable=True),
+        sa.Column("posting_since", sa.DateTime(timezone=True), nullable=True),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("job_number", sa.Integer(), nullable=False),
+        sa.Column("due_at", sa.DateTime(timezone=True), nullable=True),
+        sa.ForeignKeyConstraint(["delivery_id"], ["deliveries.id"], name="fk_notes_delivery_id"),
+        sa.ForeignKeyConstraint(["run_id"], ["runs.id"], name="fk_notes_run_id"),
+        sa.ForeignKeyConstraint(["task_id"], ["tasks.id"], name="fk_notes_task_id"),
+        sa.PrimaryKeyConstraint("id", name="pk_notes"),
+    )
+    op.create_index("ix_notes_due_at", "notes", ["due_at"])
+    op.create_index("ix_notes_task_id", "notes", ["task_id"])
+    op.create_table(
+        "disabled",
+        sa.Column("person", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("person", name="pk_disabled"),
+    )
+    op.create_table(
+        "profiles",
+        sa.Column("person", sa.Text(), nullable=False),
+        sa.Column("direct", sa.Boolean(), nullable=False),
+        sa.Column("platform", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("person", name="pk_profiles"),
+    )
+    op.create_table(
+        "subscriptions",
+        sa.Column("workflow", sa.Text(), nullable=False),
+        sa.Column("person", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("workflow", "person", name="pk_subscriptions"),
+    )
+    op.create_table(
+        "notices",
+        sa.Column("task_id", sa.Text(), nullable=False),
+        sa.Column("person", sa.Text(), nullable=False),
+        sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
+        sa.Column("seen", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(["task_id"], ["tasks.id"], name="fk_notices_task_id"),
+        sa.PrimaryKeyConstraint("task_id", "person", name="pk_notices"),
+    )
+    op.create_index("ix_notices_person_created_at", "notices", ["person", "created_at"])
+    op.create_table(
+        "accounts",
+        sa.Column("person", sa.Text(), nullable=False),
+        sa.Column("platform", sa.Text(), nullable=False),
+        sa.Column("account_id", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("person", "platform", name="pk_accounts"),
     )

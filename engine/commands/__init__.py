@@ -1,0 +1,31 @@
+"""All that can happen to a run or a task. Each command adds to a `Progress`, and does no I/O.
+
+A command returns its refusal rather than raising it, since what came before must still be saved:
+a task that was overdue, or the refusal's own line of history.
+"""
+
+from sayso.engine.commands.answering import Origin, admit, answer, check_voter, comment, recount
+from sayso.engine.commands.approvers import check_giver, delegate, reassign
+from sayso.engine.commands.cancelling import call_ended, cancel, supersede
+from sayso.engine.commands.ending import ALREADY_RESOLVED
+from sayso.engine.commands.starting import ask, start
+from sayso.engine.commands.timers import sweep
+
+__all__ = [
+    "ALREADY_RESOLVED",
+    "Origin",
+    "admit",
+    "answer",
+    "ask",
+    "call_ended",
+    "cancel",
+    "check_giver",
+    "check_voter",
+    "comment",
+    "delegate",
+    "reassign",
+    "recount",
+    "start",
+    "supersede",
+    "sweep",
+]

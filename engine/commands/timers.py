@@ -1,0 +1,63 @@
+"""What time does by itself: expiry, escalation, reminders and the end of a wait."""
+
+from dataclasses import replace
+
+from sayso.engine import policy
+from sayso.engine.commands.ending import end_task
+from sayso.engine.durations import parse_duration
+from sayso.engine.effects import Remind
+from sayso.engine.nodes.base import Finish
+from sayso.engine.nodes.human import HumanNode
+from sayso.engine.progress import Progress
+from sayso.engine.state import Task
+from sayso.engine.status import TaskStatus
+
+MAX_REMINDERS = 100
+
+
+def sweep(progress: Progress) -> None:
+    catch_up(progress)
+    for task in list(progress.state.tasks.values()):
+        if task.pending and task.remind_at and task.remind_at <= progress.world.now:
+            _remind(progress, task)
+
+
+def catch_up(progress: Progress) -> None:
+    """Every command starts with this, so that a late sweep changes nobody's rights."""
+    now = progress.world.now
+    for task in list(progress.state.tasks.values()):
+        if task.pending and task.expires_at <= now:
+            task = end_task(progress, task, TaskStatus.EXPIRED, None)
+            progress.resume(task.step, HumanNode.resume(task))
+        while task.pending and task.escalates_at and task.escalates_at <= now:
+            task = _escalate(progress, task)
+    for step in progress.state.steps:
+        if step.due_at and step.due_at <= now:
+            progress.resume(step.number, Finish("ok"))
+
+
+def _escalate(progress: Progress, task: Task) -> Task:
+    question = task.question
+    step = question.escalate[task.escalations_made]
+    # A task that is open to anyone stays so.
+    approvers = question.approvers and list(dict.fromkeys(question.approvers + step.approvers))
+    channels = list(dict.fromkeys(question.channels + step.channels))
+    question = replace(question, approvers=approvers, channels=channels)
+    task = replace(task, question=question, escalations_made=task.escalations_made + 1)
+    progress.change_approvers(
+        task, "escalated", None, approvers=[*step.approvers], channels=[*step.channels]
+    )
+    return task
+
+
+def _remind(progress: Progress, task: Task) -> None:
+    assert task.question.remind_every is not None
+    sent = task.reminders_sent + 1
+    # From now, so that a server which was down sends one reminder and not all that it missed.
+    next_at = progress.world.now + parse_duration(task.question.remind_every)
+    progress.put_task(
+        replace(task, reminders_sent=sent, remind_at=next_at if sent < MAX_REMINDERS else None)
+    )
+    people = policy.awaited(task, progress.world.directory)
+    progress.record("reminded", task_id=task.id, people=[*people])
+    progress.effects.append(Remind(task.id))

@@ -1,0 +1,40 @@
+"""The `wait` node: parks the run for a time."""
+
+from collections.abc import Iterator
+
+from pydantic import Field, JsonValue
+
+from sayso.engine.config import Config
+from sayso.engine.durations import parse_duration
+from sayso.engine.errors import InvalidFields, Problem
+from sayso.engine.nodes.base import ERROR, Node, Sleep, Visit
+from sayso.engine.templates import is_template, render, template_problems
+from sayso.engine.values import Text, as_text
+
+CANCELLED = "cancelled"
+
+
+class WaitNode(Node):
+    duration: Text = Field(alias="for")
+
+    outcomes = ("ok", CANCELLED, ERROR)
+    successes = ("ok",)
+
+    def problems(self, config: Config) -> Iterator[Problem]:
+        if is_template(self.duration):
+            yield from template_problems(self.duration, ("for",))
+            return
+        try:
+            _sleep(self.duration)
+        except InvalidFields as error:
+            yield from error.problems
+
+    def enter(self, visit: Visit) -> Sleep:
+        return _sleep(render(self.duration, visit.scope, ("for",)))
+
+
+def _sleep(duration: JsonValue) -> Sleep:
+    try:
+        return Sleep(parse_duration(as_text(duration).strip()))
+    except ValueError as error:
+        raise InvalidFields([Problem(("for",), str(error))]) from None

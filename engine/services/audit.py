@@ -1,0 +1,90 @@
+"""The history of everything, for admins and auditors."""
+
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta
+from functools import partial
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
+
+from sayso.engine.audit_export import FORMATS, ExportFormat
+from sayso.engine.errors import Forbidden
+from sayso.engine.question import Reference
+from sayso.engine.services.confinement import Confinable
+from sayso.engine.services.context import Context
+from sayso.engine.store import history
+from sayso.engine.store.history import AuditEntry, AuditFilter
+from sayso.engine.values import Document
+
+BATCH = 500
+
+
+def _moment(text: Any, *, days_on: int) -> datetime:
+    with suppress(ValueError, OverflowError, TypeError):
+        if len(text) <= len("2026-01-31"):
+            return datetime.combine(date.fromisoformat(text), time(), UTC) + timedelta(days_on)
+        at = datetime.fromisoformat(text)
+        return at.astimezone(UTC) if at.tzinfo else at.replace(tzinfo=UTC)
+    raise ValueError(
+        "should be a date such as 2026-01-31, or a time such as 2026-01-31T09:00:00Z; "
+        "in a URL, write + as %2B"
+    )
+
+
+def _bound(days_on: int) -> BeforeValidator:
+    return BeforeValidator(partial(_moment, days_on=days_on), json_schema_input_type=str)
+
+
+class AuditQuery(Document):
+    since: Annotated[datetime | None, _bound(0)] = Field(
+        None, description="A date or a time, in UTC unless it says otherwise. Inclusive."
+    )
+    until: Annotated[datetime | None, _bound(1)] = Field(
+        None, description="A date, which is included, or a time, which is not."
+    )
+    workflow: Reference | None = None
+    person: Reference | None = Field(
+        None, description="Who acted: an address, an alias or `agent:NAME`."
+    )
+
+
+@dataclass(frozen=True)
+class AuditPage:
+    entries: list[AuditEntry]
+    next: int | None
+
+
+class Audit(Confinable):
+    def __init__(self, context: Context) -> None:
+        self._context = context
+
+    async def page(
+        self, actor: str, query: AuditQuery, *, past: int | None = None, limit: int = 50
+    ) -> AuditPage:
+        """Newest first. `past` is the last page's `next`."""
+        only = self._filter(actor, query)
+        read = partial(history.audit, only=only, past=past, limit=limit + 1, newest_first=True)
+        entries = await self._context.database.read(read)
+        return AuditPage(entries[:limit], entries[limit - 1].id if entries[limit:] else None)
+
+    def export(self, actor: str, query: AuditQuery, form: ExportFormat) -> AsyncIterator[str]:
+        """Oldest first, in pieces. A refusal is raised now, before any of it is sent."""
+        return self._stream(self._filter(actor, query), form)
+
+    async def _stream(self, only: AuditFilter, form: ExportFormat) -> AsyncIterator[str]:
+        yield FORMATS[form].heading
+        read, past = partial(history.audit, only=only, limit=BATCH, newest_first=False), None
+        # A transaction for each batch, so that a slow reader holds nothing open.
+        while entries := await self._context.database.read(partial(read, past=past)):
+            yield "".join(map(FORMATS[form].line, entries))
+            past = entries[-1].id
+
+    def _filter(self, actor: str, query: AuditQuery) -> AuditFilter:
+        directory = self._context.config.directory
+        if not directory.reads_all(actor):
+            raise Forbidden("Only admins and auditors can read the audit.")
+        self.require_within(query.workflow)
+        actors = directory.names_for(directory.record(query.person)) if query.person else None
+        return AuditFilter(query.since, query.until, query.workflow, actors)

@@ -1,0 +1,110 @@
+"""What a person can ask of the bot itself: their tasks, a new run and a sign-in link."""
+
+import hashlib
+from dataclasses import dataclass
+
+from pydantic import JsonValue
+
+from sayso.engine import policy
+from sayso.engine.errors import Forbidden
+from sayso.engine.identity import identify
+from sayso.engine.ports import Account, Standing
+from sayso.engine.services.context import Context
+from sayso.engine.services.grants import Grants
+from sayso.engine.services.runs import Offer, RunRequest, Runs
+from sayso.engine.status import TaskStatus
+from sayso.engine.store import listing, people
+from sayso.engine.store.credentials import LIFETIMES, Kind
+from sayso.engine.store.database import Transaction
+from sayso.engine.store.listing import TaskQuery, Viewer
+from sayso.engine.view import TaskView, run_url, sign_in_url, view_task
+
+SEARCHED = 200
+NOTHING_WAITS = "Nothing is waiting for your answer."
+NOTHING_TO_START = "There is no workflow that you can start."
+
+
+@dataclass(frozen=True)
+class Inbox:
+    tasks: list[TaskView]
+    """Newest first. Their buttons carry the task's id where a message's carry the delivery's."""
+    more: bool
+    url: str
+    """The approvals page."""
+
+
+@dataclass(frozen=True)
+class Link:
+    """Literal text, and then a link."""
+
+    text: str
+    label: str
+    url: str
+
+
+class Concierge:
+    """All of it is for that person's eyes only. A `SaysoError` says what to tell them instead."""
+
+    def __init__(self, context: Context, runs: Runs) -> None:
+        self._context = context
+        self._database = context.database
+        self._runs = runs
+
+    async def greet(self, account: Account) -> None:
+        """Note the account, for a platform that cannot look one up by address."""
+        person = await self._person(account)
+        await self._database.write(
+            lambda tx: people.remember_account(tx, person, account.platform, account.id)
+        )
+
+    async def inbox(self, account: Account, limit: int) -> Inbox:
+        """The tasks that name them, and that their answer would still count for."""
+        person, url = await self._person(account), self._context.public_url
+
+        def work(tx: Transaction) -> Inbox:
+            directory = self._context.directory(tx)
+            query = TaskQuery([TaskStatus.PENDING], as_approver=True, limit=SEARCHED)
+            named, rest = listing.page(tx, Viewer(directory.names_for(person), False), query)
+            tasks = [task for task in named if person in policy.awaited(task, directory)]
+            views = [view_task(task, url) for task in tasks[:limit]]
+            return Inbox(views, bool(tasks[limit:] or rest), f"{url}/approvals")
+
+        return await self._database.read(work)
+
+    async def offers(self, account: Account) -> list[Offer]:
+        return self._runs.offers(await self._person(account))
+
+    async def offer(self, account: Account, name: str) -> Offer:
+        return self._runs.offer(await self._person(account), name)
+
+    async def start(
+        self, account: Account, name: str, values: dict[str, JsonValue], *, source_id: str
+    ) -> Link:
+        """One `source_id` starts one run. `InvalidFields` has its problems at `input.FIELD`."""
+        person, request = await self._person(account), RunRequest.parse({"input": values})
+        source = f"{account.platform} {source_id}".encode(errors="replace")
+        key = hashlib.sha256(source).hexdigest()
+        run = (await self._runs.start(person, name, request, key=key))[0].run
+        text = f"Started {name}, and it failed. {run.error}" if run.error else f"Started {name}."
+        return Link(text, "Follow the run", run_url(self._context.public_url, run.id))
+
+    async def sign_in_link(self, account: Account) -> Link:
+        person, context = await self._person(account), self._context
+
+        def work(tx: Transaction) -> str:
+            grants = Grants(tx, context.config.directory, context.clock())
+            return grants.link(person, by=person, via=account.platform)
+
+        url = sign_in_url(context.public_url, await self._database.write(work))
+        minutes = LIFETIMES[Kind.LINK].seconds // 60
+        text = f"This link signs in as {person}, once, within {minutes} minutes. Do not share it."
+        return Link(text, "Sign in to sayso", url)
+
+    async def _person(self, account: Account) -> str:
+        directory = await self._database.read(self._context.directory)
+        person = identify(account, directory)
+        if account.standing is Standing.GUEST:
+            raise Forbidden("A guest can only answer on a request's own message.", code="guest")
+        if person in directory.disabled:
+            raise Forbidden(policy.DISABLED, code="disabled")
+        return person

@@ -1,0 +1,94 @@
+"""Decides which copies of a task there are, and when each must be brought up to date."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from sayso.engine.config import DIRECT
+from sayso.engine.effects import Delivery
+from sayso.engine.ports import MessageRef
+from sayso.engine.services.context import Context, new_id
+from sayso.engine.services.scheduler import Scheduler
+from sayso.engine.state import Task
+from sayso.engine.status import DeliveryState
+from sayso.engine.store import outbox
+from sayso.engine.store.database import Transaction
+
+
+class Copies:
+    """The caller holds the lock of the run concerned."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._scheduler = Scheduler(context)
+
+    def add_missing(
+        self, tx: Transaction, task: Task, awaited: Iterable[str], existing: list[Delivery]
+    ) -> None:
+        """One in each of its channels and, for `dm`, one for each person awaited."""
+        record = self._context.config.directory.record
+        have = {(each.channel, each.person and record(each.person)) for each in existing}
+        wanted: list[tuple[str, str | None]] = []
+        for channel in task.question.channels:
+            wanted += [(channel, p) for p in awaited] if channel == DIRECT else [(channel, None)]
+        missing = (each for each in wanted if each not in have)
+        for position, (channel, person) in enumerate(missing, len(existing)):
+            delivery = Delivery(new_id(), task.run_id, task.id, position, channel, "", "", person)
+            self._scheduler.add(tx, self._addressed(delivery))
+
+    def update(self, tx: Transaction, deliveries: Iterable[Delivery]) -> None:
+        """Those not yet posted will show the task as it is by then."""
+        for delivery in deliveries:
+            if delivery.message or delivery.posting_since:
+                self.refresh(tx, delivery)
+
+    def close(self, tx: Transaction, task: Task) -> None:
+        for delivery in outbox.deliveries(tx, [task.id]):
+            if delivery.message or delivery.posting_since:
+                self.refresh(tx, delivery)
+            elif delivery.state is DeliveryState.QUEUED:
+                unneeded = replace(delivery, state=DeliveryState.CLOSED, error=None, due_at=None)
+                outbox.save(tx, unneeded)
+
+    def retry(self, tx: Transaction, delivery: Delivery) -> None:
+        # The cure for a wrong channel id is to correct it in the config, then retry.
+        if not (delivery.message or delivery.posting_since):
+            delivery = self._addressed(delivery)
+        self.refresh(tx, replace(delivery, error=None))
+
+    def refresh(self, tx: Transaction, delivery: Delivery, delay: float = 0) -> None:
+        """Have a copy brought up to date, whatever it is believed to show."""
+        state = DeliveryState.POSTED if delivery.message else DeliveryState.QUEUED
+        state = state if delivery.state is DeliveryState.FAILED else delivery.state
+        delivery = replace(delivery, state=state, wanted=delivery.wanted + 1, attempts=0)
+        self._scheduler.schedule(tx, delivery, delay)
+
+    def holder(self, tx: Transaction, delivery: Delivery, message: MessageRef) -> Delivery:
+        """The delivery that looks after a message which came from `delivery`.
+
+        A post whose reply was lost leaves a second copy in the channel, which gets its own.
+        """
+        if known := outbox.delivery_of(tx, delivery.platform, message):
+            return known
+        found = replace(
+            delivery,
+            state=DeliveryState.POSTED,
+            error=None,
+            message_id=message.id,
+            message_extra=dict(message.extra),
+            shown=0,
+            posting_since=None,
+        )
+        if delivery.message is None:
+            outbox.save(tx, found)
+            return found
+        position = len(outbox.deliveries(tx, [delivery.task_id]))
+        twin = replace(found, id=new_id(), position=position, job_number=0, due_at=None)
+        outbox.add(tx, twin)
+        return twin
+
+    def _addressed(self, delivery: Delivery) -> Delivery:
+        """A person's address is left for the job to find."""
+        if delivery.person:
+            return replace(delivery, platform="", address="")
+        to = self._context.config.destination(delivery.channel)
+        return replace(delivery, platform=to.platform, address=to.address) if to else delivery

@@ -1,0 +1,76 @@
+"""Decides who is told about a task: in its threads, directly, or by a notice."""
+
+from collections.abc import Collection, Iterable
+
+from sayso.engine import policy, rights
+from sayso.engine.config import DIRECT
+from sayso.engine.effects import Delivery, Note
+from sayso.engine.people import Directory
+from sayso.engine.services.context import Context, new_id
+from sayso.engine.services.scheduler import Scheduler, destination_of, direct_destination
+from sayso.engine.state import Task
+from sayso.engine.status import Purpose
+from sayso.engine.store import notices, outbox, people
+from sayso.engine.store.database import Transaction
+
+
+class Herald:
+    """The caller holds the lock of the run concerned."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._scheduler = Scheduler(context)
+
+    def remind(self, tx: Transaction, task: Task, copies: Iterable[Delivery]) -> None:
+        unsent = outbox.unsent_notes(tx, task.id)
+        # While a platform is down, reminders must not pile up for it.
+        owed = {note.delivery_id for note in unsent if note.purpose is Purpose.REMINDER}
+        for copy in _threads(copies):
+            if copy.id not in owed:
+                named = [copy.person] if copy.person else []
+                self._in_thread(tx, copy, Purpose.REMINDER, named)
+
+    def welcome(
+        self, tx: Transaction, copies: Iterable[Delivery], newcomers: Collection[str]
+    ) -> None:
+        """An edit notifies nobody, so new approvers are mentioned."""
+        for copy in _threads(copies):
+            if copy.person is None:
+                self._in_thread(tx, copy, Purpose.NEW_APPROVERS, sorted(newcomers))
+
+    def tell_subscribers(self, tx: Transaction, task: Task, directory: Directory) -> None:
+        subscribers = directory.records(people.subscribers(tx, task.workflow)) - directory.disabled
+        have_a_copy = policy.awaited(task, directory) if DIRECT in task.question.channels else []
+        for person in sorted(subscribers):
+            if (
+                rights.is_listed(task, person, directory)
+                and notices.add(tx, person, task.id, self._context.clock())
+                and person not in have_a_copy
+                and people.profile(tx, directory.names_for(person)).direct
+            ):
+                self._directly(tx, task, Purpose.NOTICE, person)
+
+    def tell_requester(self, tx: Transaction, task: Task, directory: Directory) -> None:
+        """Unless they ended it themselves."""
+        vote, cancellation = task.deciding_vote, task.cancellation
+        ender = vote.person if vote else cancellation and cancellation.by
+        requester = task.question.requester and directory.record(task.question.requester)
+        if requester and requester != ender:
+            self._directly(tx, task, Purpose.OUTCOME, requester)
+
+    def _in_thread(
+        self, tx: Transaction, copy: Delivery, purpose: Purpose, named: list[str]
+    ) -> None:
+        to = destination_of(copy)
+        note = Note(new_id(), copy.run_id, copy.task_id, purpose, to, named, copy.id)
+        self._scheduler.add(tx, note)
+
+    def _directly(self, tx: Transaction, task: Task, purpose: Purpose, person: str) -> None:
+        if self._context.platforms:
+            to = direct_destination(person)
+            self._scheduler.add(tx, Note(new_id(), task.run_id, task.id, purpose, to, [person]))
+
+
+def _threads(copies: Iterable[Delivery]) -> Iterable[Delivery]:
+    """One posted copy in each place."""
+    return {destination_of(copy): copy for copy in copies if copy.message}.values()

@@ -1,0 +1,52 @@
+"""A person's subscriptions, and the notices that come of them."""
+
+from sayso.engine import rights
+from sayso.engine.errors import InvalidFields, Problem, unknown
+from sayso.engine.services.context import Context
+from sayso.engine.store import notices, people, releases
+from sayso.engine.store.database import Transaction
+from sayso.engine.store.notices import Notice
+from sayso.engine.store.people import Profile
+
+
+class Profiles:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._database = context.database
+
+    async def get(self, person: str) -> Profile:
+        return await self._database.read(lambda tx: people.profile(tx, self._names(person)))
+
+    async def save(self, person: str, profile: Profile) -> None:
+        """`profile.platform` is None or one of `Context.platforms`."""
+
+        def work(tx: Transaction) -> None:
+            known, platforms = releases.names(tx), self._context.platforms
+            problems = [
+                Problem(("workflows",), unknown("workflow", name, known))
+                for name in profile.workflows
+                if name not in known
+            ]
+            if profile.platform and profile.platform not in platforms:
+                cause = unknown("platform", profile.platform, platforms)
+                problems.append(Problem(("platform",), cause))
+            if problems:
+                raise InvalidFields(problems)
+            people.save_profile(tx, person, self._names(person), profile)
+
+        await self._database.write(work)
+
+    async def notices(self, person: str) -> list[Notice]:
+        """The latest, newest first, of tasks that they may still see."""
+        found = await self._database.read(lambda tx: notices.latest(tx, self._names(person)))
+        directory = self._context.config.directory
+        return [notice for notice in found if rights.is_listed(notice.task, person, directory)]
+
+    async def count_unseen(self, person: str) -> int:
+        return await self._database.read(lambda tx: notices.count_unseen(tx, self._names(person)))
+
+    async def mark_seen(self, person: str) -> None:
+        await self._database.write(lambda tx: notices.mark_seen(tx, self._names(person)))
+
+    def _names(self, person: str) -> set[str]:
+        return self._context.config.directory.names_for(person)

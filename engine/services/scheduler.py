@@ -1,0 +1,54 @@
+"""Gives each delivery, note and call its job, in the caller's transaction."""
+
+from dataclasses import replace
+from datetime import timedelta
+
+from sayso.engine.config import DIRECT
+from sayso.engine.effects import Delivery, Note, OutgoingCall
+from sayso.engine.jobs.job import Job, JobKind, Priority
+from sayso.engine.services.context import Context
+from sayso.engine.store import outbox
+from sayso.engine.store.database import Transaction
+from sayso.engine.store.outbox import Work
+
+CHECK_AFTER = timedelta(seconds=30)
+
+
+def job_for(work: Delivery | Note | OutgoingCall) -> Job:
+    if isinstance(work, OutgoingCall):
+        return Job(JobKind.CALL, work.id, work.job_number, f"connection:{work.connection}")
+    if isinstance(work, Note):
+        return Job(JobKind.TELL, work.id, work.job_number, work.destination, Priority.NOTE)
+    priority = Priority.CLOSE if work.message else Priority.POST
+    return Job(JobKind.DELIVER, work.id, work.job_number, destination_of(work), priority)
+
+
+def destination_of(delivery: Delivery) -> str:
+    if delivery.person:
+        return direct_destination(delivery.person)
+    return f"{delivery.platform}:{delivery.address}"
+
+
+def direct_destination(person: str) -> str:
+    """By person, since their platform and address are only learnt on the way."""
+    return f"{DIRECT}:{person}"
+
+
+class Scheduler:
+    """The caller holds the lock of the run concerned."""
+
+    def __init__(self, context: Context) -> None:
+        self._context = context
+
+    def add(self, tx: Transaction, work: Work) -> None:
+        outbox.add(tx, self._with_job(tx, work, 0))
+
+    def schedule(self, tx: Transaction, work: Work, delay: float = 0) -> None:
+        """Save a record with a new job, which replaces any that it had."""
+        outbox.save(tx, self._with_job(tx, work, delay))
+
+    def _with_job(self, tx: Transaction, work: Work, delay: float) -> Work:
+        due_at = self._context.clock() + timedelta(seconds=delay) + CHECK_AFTER
+        work = replace(work, job_number=work.job_number + 1, due_at=due_at)
+        self._context.queue.enqueue(tx, job_for(work), delay)
+        return work

@@ -1,0 +1,109 @@
+"""The note job: one attempt to say a few words about a task, in a thread or to a person."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from sayso.engine.config import Destination
+from sayso.engine.effects import Delivery, Note
+from sayso.engine.jobs.job import backoff
+from sayso.engine.notes import word_note
+from sayso.engine.ports import CannotSearch, Chat, NoteView, Permanent, Recipient, TryLater
+from sayso.engine.services.context import Context
+from sayso.engine.services.direct import chat_for, open_direct, recipients
+from sayso.engine.services.scheduler import Scheduler
+from sayso.engine.store import outbox, runs
+from sayso.engine.store.database import Lane, Transaction
+from sayso.engine.view import task_url
+
+log = logging.getLogger(__name__)
+
+MAX_ATTEMPTS = 20  # about an hour
+
+
+@dataclass(frozen=True)
+class Attempt:
+    note: Note
+    """As it was before this attempt."""
+    view: NoteView
+    copy: Delivery | None = None
+    choices: dict[str, Recipient] = field(default_factory=dict)
+
+
+class Teller:
+    def __init__(self, context: Context, chats: Mapping[str, Chat | str]) -> None:
+        self._context = context
+        self._chats = chats
+        self._scheduler = Scheduler(context)
+
+    async def tell(self, note_id: str, job_number: int) -> None:
+        write = partial(self._context.database.write, lane=Lane.JOBS)
+        if attempt := await write(partial(self._begin, note_id, job_number)):
+            await write(partial(self._settle, attempt.note, await self._try(attempt)))
+
+    def _begin(self, note_id: str, job_number: int, tx: Transaction) -> Attempt | None:
+        note = outbox.locked(tx, Note, note_id)
+        if note is None or note.job_number != job_number or note.due_at is None:
+            return None
+        attempt = self._prepare(tx, note)
+        if attempt is None:
+            outbox.save(tx, replace(note, due_at=None))
+        elif note.posting_since is None:
+            outbox.save(tx, replace(note, posting_since=self._context.clock()))
+        return attempt
+
+    def _prepare(self, tx: Transaction, note: Note) -> Attempt | None:
+        context, task = self._context, runs.task(tx, note.task_id)
+        assert task is not None
+        wording = word_note(note, task, context.directory(tx))
+        if wording is None:
+            return None
+        view = NoteView(wording.text, task_url(context.public_url, task.id))
+        if note.delivery_id is None:
+            return Attempt(note, view, choices=recipients(context, tx, note.people[0]))
+        copy = outbox.get(tx, Delivery, note.delivery_id)
+        if copy is None or copy.message is None or copy.platform not in context.platforms:
+            return None
+        named = () if copy.person else wording.mentions
+        mentions = tuple(recipients(context, tx, person)[copy.platform] for person in named)
+        return Attempt(note, replace(view, mentions=mentions), copy)
+
+    async def _try(self, attempt: Attempt) -> TryLater | Permanent | None:
+        try:
+            await self._send(attempt)
+        except (TryLater, Permanent) as fault:
+            return fault
+        except Exception:
+            log.exception("Note %s met an unexpected error", attempt.note.id)
+            return TryLater("An unexpected error.", uncertain=True)
+        return None
+
+    async def _send(self, attempt: Attempt) -> None:
+        note, copy = attempt.note, attempt.copy
+        if copy:
+            to, thread = Destination(copy.platform, copy.address), copy.message
+        else:
+            to, thread = await open_direct(self._chats, attempt.choices), None
+        chat = chat_for(self._chats, to.platform)
+        try:
+            if note.posting_since and await chat.find(
+                to.address, note.id, note.posting_since, thread
+            ):
+                return
+        except CannotSearch:
+            pass  # To be told twice does less harm than never to be told.
+        await chat.tell(to.address, attempt.view, note.id, thread)
+
+    def _settle(self, before: Note, fault: TryLater | Permanent | None, tx: Transaction) -> None:
+        note = outbox.locked(tx, Note, before.id)
+        assert note is not None
+        note = replace(note, attempts=note.attempts + 1)
+        if isinstance(fault, TryLater) and note.attempts < MAX_ATTEMPTS:
+            if not fault.uncertain:
+                note = replace(note, posting_since=before.posting_since)
+            self._scheduler.schedule(tx, note, max(backoff(note.attempts), fault.after or 0))
+            return
+        if fault:
+            log.info("Task %s: its %s was not sent: %s", note.task_id, note.purpose, fault)
+        outbox.save(tx, replace(note, due_at=None))

@@ -1,0 +1,72 @@
+"""What is stored about people: who is disabled, their chat accounts and their wishes.
+
+A person may have been stored under any of their names, so reads take them all.
+"""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+
+from sayso.engine.store.database import Transaction
+from sayso.engine.store.tables import ACCOUNTS, DISABLED, PROFILES, SUBSCRIPTIONS
+
+_EVERYTHING = ""
+
+
+@dataclass(frozen=True)
+class Profile:
+    everything: bool = False
+    """Subscribed to every task that they may see."""
+    workflows: tuple[str, ...] = ()
+    direct: bool = False
+    """Notices also come as direct messages."""
+    platform: str | None = None
+    """Where to try first with any direct message."""
+
+
+def disabled(tx: Transaction) -> list[str]:
+    return list(tx.connection.scalars(sa.select(DISABLED.c.person)))
+
+
+def disable(tx: Transaction, person: str) -> None:
+    tx.insert_if_new(DISABLED, {"person": person})
+
+
+def enable(tx: Transaction, names: Collection[str]) -> None:
+    tx.connection.execute(DISABLED.delete().where(DISABLED.c.person.in_(names)))
+
+
+def accounts(tx: Transaction, names: Collection[str]) -> dict[str, str]:
+    """Account ids by platform."""
+    rows = tx.connection.execute(sa.select(ACCOUNTS).where(ACCOUNTS.c.person.in_(names)))
+    return {row.platform: row.account_id for row in rows}
+
+
+def remember_account(tx: Transaction, person: str, platform: str, account_id: str) -> None:
+    tx.upsert(ACCOUNTS, {"person": person, "platform": platform, "account_id": account_id})
+
+
+def profile(tx: Transaction, names: Collection[str]) -> Profile:
+    row = tx.connection.execute(sa.select(PROFILES).where(PROFILES.c.person.in_(names))).first()
+    if row is None:
+        return Profile()
+    theirs = sa.select(SUBSCRIPTIONS.c.workflow).where(SUBSCRIPTIONS.c.person.in_(names))
+    chosen = set(tx.connection.scalars(theirs))
+    workflows = tuple(sorted(chosen - {_EVERYTHING}))
+    return Profile(_EVERYTHING in chosen, workflows, row.direct, row.platform)
+
+
+def save_profile(tx: Transaction, person: str, names: Collection[str], new: Profile) -> None:
+    tx.take_turns(f"profile {person}")
+    for table in (PROFILES, SUBSCRIPTIONS):
+        tx.connection.execute(table.delete().where(table.c.person.in_(names)))
+    row = {"person": person, "direct": new.direct, "platform": new.platform}
+    tx.connection.execute(PROFILES.insert(), row)
+    for workflow in {*new.workflows, *([_EVERYTHING] if new.everything else [])}:
+        tx.connection.execute(SUBSCRIPTIONS.insert(), {"workflow": workflow, "person": person})
+
+
+def subscribers(tx: Transaction, workflow: str | None) -> list[str]:
+    wanted = SUBSCRIPTIONS.c.workflow.in_({_EVERYTHING, workflow or _EVERYTHING})
+    return list(tx.connection.scalars(sa.select(SUBSCRIPTIONS.c.person).where(wanted)))
