@@ -14,7 +14,7 @@ SECURITY = "C0SECURITY"
 def slack() -> Iterator[SlackSimulator]:
     with SlackSimulator() as simulator:
         # Slack allows 3 seconds, but a busy test machine must not decide what passes.
-        simulator.ack_deadline = 20
+        simulator.ack_deadline = simulator.workspace.trigger_seconds = 20
         simulator.add_channel(RELEASES, "releases")
         simulator.add_channel(SECURITY, "security")
         yield simulator

@@ -1,87 +1,67 @@
-"""The part of Block Kit that the simulator accepts, with Slack's documented limits."""
+"""The blocks and views that the simulator accepts, with Slack's documented limits."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, model_validator
+from pydantic import Field, TypeAdapter, ValidationError, model_validator
 
+from sayso.bot.sandbox.slack.elements import (
+    Accessory,
+    ActionElement,
+    Id,
+    InputElement,
+    PlainText,
+    Strict,
+    Text,
+    Url,
+    unique,
+)
 from sayso.bot.sandbox.slack.errors import ApiError
 
 # Slack does not document this total. It is the smallest size at which users report a refusal.
 MAX_BLOCKS_SIZE = 11_300
-
-Id = Annotated[str, Field(min_length=1, max_length=255)]
-Url = Annotated[str, Field(pattern=r"^\w+:\S+$", max_length=3000)]
+MAX_VIEW_BYTES = 250_000
 
 
 def check_blocks(blocks: Any) -> None:
     """Raise the error that Slack gives for these blocks in a message, if any."""
     if not isinstance(blocks, list):
         raise ApiError("invalid_blocks_format")
-    try:
-        _unique("block_id", (block.block_id for block in _BLOCKS.validate_python(blocks)))
-    except ValidationError as error:
-        raise _invalid(
-            f"{problem['msg']} [json-pointer:/blocks/{'/'.join(map(str, problem['loc']))}]"
-            for problem in error.errors()
-        ) from None
-    except ValueError as error:
-        raise _invalid([str(error)]) from None
-    if len(json.dumps(blocks, ensure_ascii=False, separators=(",", ":"))) > MAX_BLOCKS_SIZE:
+    with _refusing("invalid_blocks", "blocks"):
+        unique("block_id", (block.block_id for block in _BLOCKS.validate_python(blocks)))
+    if len(_compact(blocks)) > MAX_BLOCKS_SIZE:
         raise ApiError("msg_blocks_too_long")
 
 
-def _invalid(problems: Iterable[str]) -> ApiError:
-    return ApiError(
-        "invalid_blocks", response_metadata={"messages": [f"[ERROR] {p}" for p in problems]}
-    )
+def check_view(view: Any, kind: Literal["modal", "home"]) -> None:
+    """Raise the error that Slack gives for this modal or Home tab, if any."""
+    with _refusing("invalid_arguments", "view"):
+        checked = (Modal if kind == "modal" else Home).model_validate(view)
+        unique("block_id", (block.block_id for block in checked.blocks))
+    if len(_compact(view).encode()) > MAX_VIEW_BYTES:
+        raise ApiError("view_too_large")
 
 
-def _unique(name: str, ids: Iterable[str | None]) -> None:
-    given = [id_ for id_ in ids if id_ is not None]
-    if len(given) != len(set(given)):
-        raise ValueError(f"{name} must be unique")
+def _compact(content: Any) -> str:
+    return json.dumps(content, ensure_ascii=False, separators=(",", ":"))
 
 
-class Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True)
+@contextmanager
+def _refusing(code: str, root: str) -> Iterator[None]:
+    def invalid(problems: Iterable[str]) -> ApiError:
+        return ApiError(code, response_metadata={"messages": [f"[ERROR] {p}" for p in problems]})
 
-
-class TextObject(Strict):
-    text: str = Field(min_length=1, max_length=3000)
-
-    def at_most(self, limit: int) -> None:
-        if len(self.text) > limit:
-            raise ValueError(f"must be less than {limit + 1} characters")
-
-
-class PlainText(TextObject):
-    type: Literal["plain_text"]
-    emoji: bool = True
-
-
-class Mrkdwn(TextObject):
-    type: Literal["mrkdwn"]
-    verbatim: bool = False
-
-
-Text = Annotated[PlainText | Mrkdwn, Field(discriminator="type")]
-
-
-class Button(Strict):
-    type: Literal["button"]
-    text: PlainText
-    action_id: Id | None = None
-    value: str | None = Field(default=None, min_length=1, max_length=2000)
-    url: Url | None = None
-    style: Literal["primary", "danger"] | None = None
-    accessibility_label: str | None = Field(default=None, max_length=75)
-
-    @model_validator(mode="after")
-    def _check(self) -> Self:
-        self.text.at_most(75)
-        return self
+    try:
+        yield
+    except ValidationError as error:
+        raise invalid(
+            f"{problem['msg']} [json-pointer:/{root}/{'/'.join(map(str, problem['loc']))}]"
+            for problem in error.errors()
+        ) from None
+    except ValueError as error:
+        raise invalid([str(error)]) from None
 
 
 class Block(Strict):
@@ -106,7 +86,7 @@ class Section(Block):
     type: Literal["section"]
     text: Text | None = None
     fields: list[Text] = Field(default=[], min_length=1, max_length=10)
-    accessory: Button | None = None
+    accessory: Accessory | None = None
     expand: bool = False
 
     @model_validator(mode="after")
@@ -125,16 +105,30 @@ class Context(Block):
 
 class Actions(Block):
     type: Literal["actions"]
-    elements: list[Button] = Field(min_length=1, max_length=25)
+    elements: list[ActionElement] = Field(min_length=1, max_length=25)
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        _unique("action_id", (element.action_id for element in self.elements))
+        unique("action_id", (element.action_id for element in self.elements))
+        return self
+
+
+class Input(Block):
+    type: Literal["input"]
+    label: PlainText
+    element: InputElement
+    hint: PlainText | None = None
+    optional: bool = False
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        for text in filter(None, (self.label, self.hint)):
+            text.at_most(2000)
         return self
 
 
 class Span(Strict):
-    style: dict[Literal["bold", "italic", "strike", "code"], bool] = {}
+    style: dict[Literal["bold", "italic", "strike", "code"], bool] = Field(default={})
 
 
 class TextSpan(Span):
@@ -178,6 +172,32 @@ class RichText(Block):
 
 
 AnyBlock = Annotated[
-    Actions | Context | Divider | Header | RichText | Section, Field(discriminator="type")
+    Actions | Context | Divider | Header | Input | RichText | Section, Field(discriminator="type")
 ]
 _BLOCKS: TypeAdapter[list[AnyBlock]] = TypeAdapter(Annotated[list[AnyBlock], Field(max_length=50)])
+
+
+class Surface(Strict):
+    blocks: list[AnyBlock] = Field(max_length=100)
+    callback_id: str = Field(default="", max_length=255)
+    private_metadata: str = Field(default="", max_length=3000)
+
+
+class Home(Surface):
+    type: Literal["home"]
+
+
+class Modal(Surface):
+    type: Literal["modal"]
+    title: PlainText
+    submit: PlainText | None = None
+    close: PlainText | None = None
+    notify_on_close: bool = False
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        for text in filter(None, (self.title, self.submit, self.close)):
+            text.at_most(24)
+        if not self.submit and any(isinstance(block, Input) for block in self.blocks):
+            raise ValueError("must define `submit` to use an input block")
+        return self

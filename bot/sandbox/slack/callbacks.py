@@ -1,10 +1,11 @@
-"""Delivery of clicks and events to the app: signed HTTP requests, or Socket Mode envelopes."""
+"""Delivery of callbacks to the app: signed HTTP requests, or Socket Mode envelopes."""
 
 import asyncio
 import hashlib
 import hmac
 import json
 import time
+from dataclasses import dataclass, field
 from urllib.parse import urlencode
 
 import aiohttp
@@ -17,29 +18,39 @@ NO_ANSWER = 0
 EVENT_RETRIES = 3
 
 
+@dataclass(frozen=True)
+class Ack:
+    status: int
+    body: Json = field(default_factory=dict)
+
+
 def signature_headers(secret: str, body: bytes, timestamp: float | None = None) -> dict[str, str]:
     sent = str(int(time.time() if timestamp is None else timestamp))
     digest = hmac.new(secret.encode(), f"v0:{sent}:".encode() + body, hashlib.sha256)
     return {"X-Slack-Request-Timestamp": sent, "X-Slack-Signature": f"v0={digest.hexdigest()}"}
 
 
-async def send_by_socket(hub: SocketHub, payload: Json, *, retry: int, deadline: float) -> int:
+async def send_by_socket(hub: SocketHub, payload: Json, *, retry: int, deadline: float) -> Ack:
     envelope: Json = {"type": "interactive", "payload": payload, "accepts_response_payload": False}
-    if _is_event(payload):
+    if "command" in payload:
+        envelope |= {"type": "slash_commands", "accepts_response_payload": True}
+    elif payload.get("type") == "view_submission":
+        envelope["accepts_response_payload"] = True
+    elif _is_event(payload):
         envelope |= {"type": "events_api", "retry_attempt": retry}
     try:
         async with asyncio.timeout(deadline):
-            await hub.send(envelope)
+            body = await hub.send(envelope)
     except (TimeoutError, ConnectionError):
-        return NO_ANSWER
-    return 200
+        return Ack(NO_ANSWER)
+    return Ack(200, body if envelope["accepts_response_payload"] else {})
 
 
-async def send_by_http(url: str, secret: str, payload: Json, *, retry: int, deadline: float) -> int:
+async def send_by_http(url: str, secret: str, payload: Json, *, retry: int, deadline: float) -> Ack:
     if _is_event(payload):
         body, media_type = json.dumps(payload), "application/json"
     else:
-        body = urlencode({"payload": json.dumps(payload)})
+        body = urlencode(payload if "command" in payload else {"payload": json.dumps(payload)})
         media_type = "application/x-www-form-urlencoded"
     headers = {"Content-Type": media_type, **signature_headers(secret, body.encode())}
     if retry:
@@ -49,9 +60,12 @@ async def send_by_http(url: str, secret: str, payload: Json, *, retry: int, dead
             asyncio.timeout(deadline),
             aiohttp.request("POST", url, data=body.encode(), headers=headers) as response,
         ):
-            return response.status
+            if response.content_type == "application/json":
+                return Ack(response.status, await response.json() or {})
+            text = await response.text()
+            return Ack(response.status, {"text": text} if text else {})
     except (TimeoutError, aiohttp.ClientError):
-        return NO_ANSWER
+        return Ack(NO_ANSWER)
 
 
 def _is_event(payload: Json) -> bool:

@@ -1,4 +1,4 @@
-"""What Slack's client makes of a message: the text shown, the links, and who is notified.
+"""What Slack's client makes of blocks: the text shown, the links, and who is notified.
 
 Markup is interpreted and disappears, so text that a bot failed to protect reads differently.
 """
@@ -17,19 +17,38 @@ _ANY_EMOJI = "\N{WHITE SQUARE}"
 
 
 @dataclass(frozen=True)
-class Button:
+class Control:
+    """Something to press, pick from or type in."""
+
     label: str
+    """A button's text, an input's label or a menu's placeholder."""
     block_id: str
     element: Json
+    in_input: bool = False
+    """In an input block, so that the app hears of it only with the submission."""
+    required: bool = False
+
+    @property
+    def action_id(self) -> str:
+        return str(self.element.get("action_id", ""))
+
+    @property
+    def options(self) -> dict[str, str]:
+        """Each option's text, by its value."""
+        return {each["value"]: plain(each["text"]) for each in self.element.get("options", [])}
 
 
 @dataclass
 class Reading:
     lines: list[str] = field(default_factory=list)
     links: dict[str, str] = field(default_factory=dict)
-    buttons: list[Button] = field(default_factory=list)
+    controls: list[Control] = field(default_factory=list)
     notified: list[str] = field(default_factory=list)
     """User ids, and `here`, `channel` or `everyone`."""
+
+    @property
+    def buttons(self) -> list[Control]:
+        return [control for control in self.controls if control.element["type"] == "button"]
 
     @classmethod
     def of(cls, text: str, blocks: list[Json], *, link_names: bool = False) -> "Reading":
@@ -42,6 +61,11 @@ class Reading:
     def _block(self, block: Json) -> list[str]:
         if block["type"] == "rich_text":
             return ["".join(map(self._span, part["elements"])) for part in block["elements"]]
+        if block["type"] == "input":
+            label, required = plain(block["label"]), not block.get("optional")
+            block_id = block.get("block_id", "")
+            self.controls.append(Control(label, block_id, block["element"], True, required))
+            return [plain(part) for part in (block["label"], block.get("hint")) if part]
         parts = [
             block.get("text"),
             *block.get("fields", []),
@@ -54,10 +78,10 @@ class Reading:
         if element["type"] == "mrkdwn":
             return self._mrkdwn(element["text"], verbatim=element.get("verbatim", False))
         if element["type"] == "plain_text":
-            text = _decode(element["text"])
-            return _EMOJI.sub(_ANY_EMOJI, text) if element.get("emoji", True) else text
-        label = self._element(element["text"], block_id)
-        self.buttons.append(Button(label, block_id, element))
+            return plain(element)
+        caption = element.get("text") or element.get("placeholder")
+        label = plain(caption) if caption else ""
+        self.controls.append(Control(label, block_id, element))
         if "url" in element:
             self.links[label] = element["url"]
         return label
@@ -94,6 +118,12 @@ class Reading:
     def _mention(self, who: str) -> str:
         self.notified.append(who)
         return f"@{who}"
+
+
+def plain(text_object: Json) -> str:
+    """What a `plain_text` object shows."""
+    text = _decode(text_object["text"])
+    return _EMOJI.sub(_ANY_EMOJI, text) if text_object.get("emoji", True) else text
 
 
 def _decode(text: str) -> str:

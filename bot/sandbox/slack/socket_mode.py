@@ -6,8 +6,8 @@ import uuid
 
 from aiohttp import WSMsgType, web
 
+from sayso.bot.sandbox.slack.ids import APP_ID
 from sayso.bot.sandbox.slack.reading import Json
-from sayso.bot.sandbox.slack.workspace import APP_ID
 
 
 class SocketHub:
@@ -15,7 +15,7 @@ class SocketHub:
         self._url = url
         self._tickets: set[str] = set()
         self._sockets: list[web.WebSocketResponse] = []
-        self._unacknowledged: dict[str, asyncio.Event] = {}
+        self._unacknowledged: dict[str, asyncio.Future[Json]] = {}
 
     @property
     def connected(self) -> bool:
@@ -37,10 +37,10 @@ class SocketHub:
         self._sockets.append(socket)
         try:
             async for frame in socket:
-                if frame.type is WSMsgType.TEXT and (
-                    waiting := self._unacknowledged.get(frame.json().get("envelope_id"))
-                ):
-                    waiting.set()
+                ack = frame.json() if frame.type is WSMsgType.TEXT else {}
+                waiting = self._unacknowledged.get(ack.get("envelope_id", ""))
+                if waiting and not waiting.done():
+                    waiting.set_result(ack.get("payload") or {})
         except ConnectionError:
             pass  # The connection dropped while a ping was being answered.
         finally:
@@ -48,13 +48,13 @@ class SocketHub:
                 self._sockets.remove(socket)
         return socket
 
-    async def send(self, envelope: Json) -> None:
-        """Send an envelope on the newest connection, and wait for its acknowledgement."""
+    async def send(self, envelope: Json) -> Json:
+        """Send an envelope on the newest connection, and return its acknowledgement's payload."""
         envelope_id = str(uuid.uuid4())
-        acknowledged = self._unacknowledged[envelope_id] = asyncio.Event()
+        acknowledged = self._unacknowledged[envelope_id] = asyncio.Future()
         try:
             await self._sockets[-1].send_json({"envelope_id": envelope_id, **envelope})
-            await acknowledged.wait()
+            return await acknowledged
         finally:
             del self._unacknowledged[envelope_id]
 

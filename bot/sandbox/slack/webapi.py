@@ -1,27 +1,23 @@
 """The Web API's methods: arguments in, a JSON body or an `ApiError` out."""
 
 import base64
-import json
-import re
 from collections.abc import Callable
 from dataclasses import replace
-from decimal import Decimal, InvalidOperation
-from typing import Any
+from decimal import Decimal
+from itertools import dropwhile
 
+from sayso.bot.sandbox.slack.arguments import flag, number, read_cursor, read_metadata, structured
 from sayso.bot.sandbox.slack.blockkit import check_blocks
 from sayso.bot.sandbox.slack.errors import ApiError
+from sayso.bot.sandbox.slack.ids import BOT_ID, BOT_USER_ID, TEAM_ID
 from sayso.bot.sandbox.slack.reading import Json, Reading
-from sayso.bot.sandbox.slack.workspace import (
-    BOT_ID,
-    BOT_USER_ID,
-    TEAM_ID,
-    Channel,
-    Message,
-    Workspace,
-)
+from sayso.bot.sandbox.slack.surfaces import Message
+from sayso.bot.sandbox.slack.users_api import UsersApi
+from sayso.bot.sandbox.slack.views_api import ViewsApi
+from sayso.bot.sandbox.slack.workspace import Channel, Workspace
 
 # The other methods ignore a JSON body.
-READS_JSON = frozenset({"auth.test", "chat.postMessage", "chat.postEphemeral", "chat.update"})
+READS_JSON = ("auth.", "chat.", "views.", "conversations.open")
 MAX_POSTED_TEXT = 40_000
 MAX_UPDATED_TEXT = 4_000
 
@@ -29,6 +25,7 @@ MAX_UPDATED_TEXT = 4_000
 class WebApi:
     def __init__(self, workspace: Workspace, issue_socket_url: Callable[[], str]) -> None:
         self._workspace = workspace
+        self.views, users = ViewsApi(workspace), UsersApi(workspace)
         self._methods: dict[str, Callable[[Json], Json]] = {
             "apps.connections.open": lambda _: {"url": issue_socket_url()},
             "auth.test": self._auth_test,
@@ -37,7 +34,13 @@ class WebApi:
             "chat.update": self._update,
             "conversations.history": self._history,
             "conversations.info": self._channel_info,
-            "users.info": self._user_info,
+            "conversations.open": users.open_conversation,
+            "conversations.replies": self._replies,
+            "users.info": users.info,
+            "users.lookupByEmail": users.look_up_by_email,
+            "views.open": self.views.open,
+            "views.publish": self.views.publish,
+            "views.update": self.views.update,
         }
 
     def call(self, method: str, token: str | None, args: Json) -> Json:
@@ -51,21 +54,36 @@ class WebApi:
             return error.body
 
     def respond(self, key: str, args: Json) -> None:
-        """Handle a POST to a click's `response_url`."""
+        """Handle a POST to a `response_url`, or the message with which a command was answered."""
         with self._workspace.lock:
             url = self._workspace.response_urls.get(key)
             if url is None or url.uses_left == 0:
                 raise ApiError("used_url" if url else "invalid_token")
             url.uses_left -= 1
-            channel = self._channel({"channel": url.message.channel})
+            # This works even in a private channel that the bot is not in.
+            channel, clicked = self._workspace.channels.get(url.channel), url.message
+            if channel is None:
+                raise ApiError("channel_not_found")
             response = self._compose(channel, args)
             # Unless told otherwise, a response takes the place of the message that was clicked.
-            if args.get("replace_original", True):
-                self._workspace.save(replace(response, ts=url.message.ts))
+            if clicked and args.get("replace_original", True):
+                self._replace(clicked, replace(response, ts=clicked.ts))
             elif args.get("response_type") == "in_channel":
                 self._workspace.save(response)
             else:
-                self._workspace.ephemeral.append((url.user, response))
+                self._whisper(url.user, response)
+
+    def _replace(self, old: Message, new: Message) -> None:
+        if not old.ephemeral:
+            self._workspace.save(new)
+            return
+        self._workspace.ephemeral = [
+            (to, replace(new, ephemeral=True) if message.ts == old.ts else message)
+            for to, message in self._workspace.ephemeral
+        ]
+
+    def _whisper(self, user_id: str, message: Message) -> None:
+        self._workspace.ephemeral.append((user_id, replace(message, ephemeral=True)))
 
     def _authenticate(self, method: str, token: str | None) -> None:
         bot, app = self._workspace.bot_token, self._workspace.app_token
@@ -76,11 +94,6 @@ class WebApi:
         if token != (app if method.startswith("apps.") else bot):
             raise ApiError("not_allowed_token_type")
 
-    def _need(self, scope: str) -> None:
-        granted = self._workspace.scopes
-        if scope not in granted:
-            raise ApiError("missing_scope", needed=scope, provided=",".join(sorted(granted)))
-
     def _channel(self, args: Json) -> Channel:
         channel = self._workspace.channels.get(str(args.get("channel")))
         if channel is None or (channel.private and not channel.bot_is_member):
@@ -88,7 +101,7 @@ class WebApi:
         return channel
 
     def _writable_channel(self, args: Json) -> Channel:
-        self._need("chat:write")
+        self._workspace.need("chat:write")
         channel = self._channel(args)
         if channel.archived:
             raise ApiError("is_archived")
@@ -98,15 +111,17 @@ class WebApi:
 
     def _compose(self, channel: Channel, args: Json) -> Message:
         text = str(args.get("text") or "")[:MAX_POSTED_TEXT]
-        blocks = _structured(args.get("blocks") or [], "invalid_blocks_format")
+        blocks = structured(args.get("blocks") or [], "invalid_blocks_format")
         check_blocks(blocks)
         if not (text or blocks):
             raise ApiError("no_text")
-        link_names = _flag(args.get("link_names")) or args.get("parse") == "full"
+        link_names = flag(args.get("link_names")) or args.get("parse") == "full"
         self._workspace.notified += Reading.of(text, blocks, link_names=link_names).notified
         ts = self._workspace.next_ts()
+        metadata, thread_ts = read_metadata(args), args.get("thread_ts")
+        unfurls = flag(args.get("unfurl_links", True)) or flag(args.get("unfurl_media", True))
         return Message(
-            channel.id, ts, BOT_USER_ID, text, blocks, _metadata(args), args.get("thread_ts")
+            channel.id, ts, BOT_USER_ID, text, blocks, metadata, thread_ts, unfurls=unfurls
         )
 
     def _auth_test(self, _: Json) -> Json:
@@ -130,7 +145,7 @@ class WebApi:
         if args.get("user") not in self._workspace.users:
             raise ApiError("user_not_in_channel")
         message = self._compose(channel, args)
-        self._workspace.ephemeral.append((args["user"], message))
+        self._whisper(args["user"], message)
         return {"message_ts": message.ts}
 
     def _update(self, args: Json) -> Json:
@@ -155,22 +170,35 @@ class WebApi:
         return {"channel": channel.id, "ts": ts, "text": new.fallback, "message": message.to_json()}
 
     def _history(self, args: Json) -> Json:
+        messages = reversed(self._readable_channel(args).messages.values())
+        return self._page([each for each in messages if each.thread_ts is None], args)
+
+    def _replies(self, args: Json) -> Json:
+        messages, root = self._readable_channel(args).messages, args.get("ts")
+        if root not in messages:
+            raise ApiError("thread_not_found")
+        page = self._page([each for each in messages.values() if each.thread_ts == root], args)
+        # Every page begins with the thread's first message, whatever `oldest` says.
+        return page | {"messages": [messages[root].to_json(), *page["messages"]]}
+
+    def _readable_channel(self, args: Json) -> Channel:
         channel = self._channel(args)
-        self._need("groups:history" if channel.private else "channels:history")
+        self._workspace.need(f"{channel.kind}:history")
         if not channel.bot_is_member:
             raise ApiError("not_in_channel")
-        oldest = _number(args.get("oldest", "0"), "invalid_ts_oldest")
-        limit = int(_number(args.get("limit", "100"), "invalid_arguments"))
-        newest = _read_cursor(args["cursor"]) if args.get("cursor") else Decimal("Infinity")
-        matching = [
-            message
-            for message in reversed(channel.messages.values())
-            if message.thread_ts is None and oldest < Decimal(message.ts) <= newest
-        ]
+        return channel
+
+    def _page(self, messages: list[Message], args: Json) -> Json:
+        oldest = number(args.get("oldest", "0"), "invalid_ts_oldest")
+        limit = int(number(args.get("limit", "100"), "invalid_arguments"))
+        matching = [message for message in messages if oldest < Decimal(message.ts)]
+        if args.get("cursor"):
+            first = read_cursor(args["cursor"])
+            matching = list(dropwhile(lambda message: Decimal(message.ts) != first, matching))
         size = min(limit, self._workspace.page_size)
         page, rest = matching[:size], matching[size:]
         cursor = base64.b64encode(f"next_ts:{rest[0].ts}".encode()).decode() if rest else ""
-        with_metadata = _flag(args.get("include_all_metadata"))
+        with_metadata = flag(args.get("include_all_metadata"))
         return {
             "messages": [message.to_json(with_metadata=with_metadata) for message in page],
             "has_more": bool(rest),
@@ -179,7 +207,7 @@ class WebApi:
 
     def _channel_info(self, args: Json) -> Json:
         channel = self._channel(args)
-        self._need("groups:read" if channel.private else "channels:read")
+        self._workspace.need(f"{channel.kind}:read")
         return {
             "channel": {
                 "id": channel.id,
@@ -189,64 +217,3 @@ class WebApi:
                 "is_member": channel.bot_is_member,
             }
         }
-
-    def _user_info(self, args: Json) -> Json:
-        self._need("users:read")
-        user = self._workspace.users.get(str(args.get("user")))
-        if user is None:
-            raise ApiError("user_not_found")
-        profile = {"real_name": user.name, "display_name": user.name}
-        if user.email and "users:read.email" in self._workspace.scopes:
-            profile["email"] = user.email
-        grid = {"id": user.id, "enterprise_id": user.enterprise_id, "teams": [user.team_id]}
-        return {
-            "user": {
-                "id": user.id,
-                "team_id": user.team_id,
-                "name": user.name,
-                "deleted": user.deactivated,
-                "is_bot": user.bot,
-                "is_restricted": user.guest,
-                "is_ultra_restricted": False,
-                "profile": profile,
-                **({"enterprise_user": grid} if user.enterprise_id else {}),
-            }
-        }
-
-
-def _flag(value: object) -> bool:
-    return value in (True, "1", "true")
-
-
-def _number(value: str, error: str) -> Decimal:
-    try:
-        return Decimal(value)
-    except InvalidOperation:
-        raise ApiError(error) from None
-
-
-def _read_cursor(cursor: str) -> Decimal:
-    try:
-        position = base64.b64decode(cursor, validate=True).decode()
-    except ValueError:
-        raise ApiError("invalid_cursor") from None
-    return _number(position.removeprefix("next_ts:"), "invalid_cursor")
-
-
-def _structured(value: Any, error: str) -> Any:
-    """In a form or a query, a structured argument is a string of JSON."""
-    try:
-        return json.loads(value) if isinstance(value, str) else value
-    except ValueError:
-        raise ApiError(error) from None
-
-
-def _metadata(args: Json) -> Json | None:
-    metadata = _structured(args.get("metadata"), "invalid_metadata_format")
-    # Slack posts the message all the same, and drops metadata that it does not like.
-    valid = (
-        isinstance(metadata, dict)
-        and re.fullmatch(r"\w+", str(metadata.get("event_type", "")))
-        and isinstance(metadata.get("event_payload"), dict)
-    )
-    return metadata if valid else None

@@ -4,26 +4,36 @@ import secrets
 import threading
 import time
 from dataclasses import dataclass, field
-from functools import cached_property
 
-from sayso.bot.sandbox.slack.reading import Json, Reading
+from sayso.bot.sandbox.slack.errors import ApiError
+from sayso.bot.sandbox.slack.ids import BOT_USER_ID, TEAM_ID
+from sayso.bot.sandbox.slack.reading import Json
+from sayso.bot.sandbox.slack.surfaces import Message, View
 
-TEAM_ID = "T0SANDBOX"
-APP_ID = "A0SAYSO"
-BOT_ID = "B0SAYSO"
-BOT_USER_ID = "U0SAYSO"
 SCOPES = frozenset(
     {
         "app_mentions:read",
         "channels:history",
         "channels:read",
         "chat:write",
+        "commands",
         "groups:history",
         "groups:read",
+        "im:history",
+        "im:write",
         "users:read",
         "users:read.email",
     }
 )
+EVENTS = {
+    "app_home_opened": None,
+    "app_mention": "app_mentions:read",
+    "member_joined_channel": "channels:read",
+    "message.channels": "channels:history",
+    "message.groups": "groups:history",
+    "message.im": "im:history",
+}
+"""What the app subscribes to, and the scope without which each is not sent."""
 
 
 @dataclass
@@ -40,54 +50,6 @@ class User:
     deactivated: bool = False
 
 
-@dataclass(frozen=True)
-class Message:
-    """A message as it was at one moment."""
-
-    channel: str
-    ts: str
-    author: str
-    fallback: str
-    """The top-level `text`, as sent."""
-    blocks: list[Json] = field(default_factory=list)
-    metadata: Json | None = None
-    thread_ts: str | None = None
-    edits: int = 0
-
-    @property
-    def text(self) -> str:
-        """All that a reader sees."""
-        return "\n".join(self.reading.lines)
-
-    @property
-    def buttons(self) -> list[str]:
-        """The labels of the buttons that do more than open a link."""
-        return [button.label for button in self.reading.buttons if "url" not in button.element]
-
-    @property
-    def links(self) -> dict[str, str]:
-        return self.reading.links
-
-    @cached_property
-    def reading(self) -> Reading:
-        return Reading.of(self.fallback, self.blocks)
-
-    def to_json(self, *, with_metadata: bool = True) -> Json:
-        optional = {
-            "blocks": self.blocks,
-            "thread_ts": self.thread_ts,
-            "metadata": with_metadata and self.metadata,
-        }
-        return {
-            "type": "message",
-            "ts": self.ts,
-            "user": self.author,
-            "text": self.fallback,
-            **({"bot_id": BOT_ID, "app_id": APP_ID} if self.author == BOT_USER_ID else {}),
-            **{key: value for key, value in optional.items() if value},
-        }
-
-
 @dataclass
 class Channel:
     id: str
@@ -97,13 +59,29 @@ class Channel:
     archived: bool = False
     messages: dict[str, Message] = field(default_factory=dict)
     """By `ts`, oldest first, with the replies in threads."""
+    partner: str | None = None
+    """In a direct conversation, the id of the person that the bot is talking to."""
+
+    @property
+    def kind(self) -> str:
+        """As it is written in the names of scopes and events."""
+        return "im" if self.partner else "groups" if self.private else "channels"
 
 
 @dataclass
 class ResponseUrl:
     user: str
-    message: Message
+    channel: str
+    message: Message | None = None
+    """The one that was clicked. A slash command has none."""
     uses_left: int = 5
+
+
+@dataclass
+class Trigger:
+    user: str
+    issued_at: float = field(default_factory=time.monotonic)
+    used: bool = False
 
 
 class Workspace:
@@ -123,7 +101,33 @@ class Workspace:
         self.response_urls: dict[str, ResponseUrl] = {}
         self.ephemeral: list[tuple[str, Message]] = []
         self.notified: list[str] = []
+        self.triggers: dict[str, Trigger] = {}
+        self.trigger_seconds = 3.0
+        self.modals: dict[str, View] = {}
+        self.homes: dict[str, View] = {}
+        """Both by user id."""
+        self.picked: dict[tuple[str, str], Json] = {}
+        """What a user has picked in a message's menus, by their id and its `ts`."""
         self._last_ts = 0
+
+    def need(self, scope: str) -> None:
+        if scope not in self.scopes:
+            raise ApiError("missing_scope", needed=scope, provided=",".join(sorted(self.scopes)))
+
+    def hears(self, event: str) -> bool:
+        return EVENTS[event] in (None, *self.scopes)
+
+    def direct(self, user_id: str) -> Channel:
+        """The bot's conversation with a user, which exists once either of them opens it."""
+        id = f"D{user_id[1:]}"
+        with self.lock:
+            return self.channels.setdefault(id, Channel(id, "", True, True, partner=user_id))
+
+    def issue_trigger(self, user: User) -> str:
+        trigger_id = secrets.token_hex(16)
+        with self.lock:
+            self.triggers[trigger_id] = Trigger(user.id)
+        return trigger_id
 
     def next_ts(self) -> str:
         with self.lock:

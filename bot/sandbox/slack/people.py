@@ -1,0 +1,203 @@
+"""What people do in the simulated Slack. Each action blocks until the app has acknowledged it."""
+
+import secrets
+from collections.abc import Mapping
+from dataclasses import replace
+
+from sayso.bot.sandbox.slack import payloads, state
+from sayso.bot.sandbox.slack.callbacks import EVENT_RETRIES
+from sayso.bot.sandbox.slack.ids import BOT_USER_ID, TEAM_ID
+from sayso.bot.sandbox.slack.reading import Control, Json
+from sayso.bot.sandbox.slack.service import SlackService
+from sayso.bot.sandbox.slack.surfaces import Message, View
+from sayso.bot.sandbox.slack.workspace import ResponseUrl, User
+
+NOT_SENT = -1
+"""In place of an HTTP status: Slack itself stopped the action, and the app never heard of it."""
+
+
+class People(SlackService):
+    """Unless it says otherwise, an action returns what `deliver` does."""
+
+    def click(
+        self, user: User, surface: Message | View, label: str, *, block_id: str | None = None
+    ) -> int:
+        """Press the first button with this label, even on an old snapshot."""
+        return self.deliver(self.click_payload(user, surface, label, block_id=block_id))
+
+    def click_payload(
+        self, user: User, surface: Message | View, label: str, *, block_id: str | None = None
+    ) -> Json:
+        """What `click` would send."""
+        for button in surface.reading.buttons:
+            if button.label == label and block_id in (None, button.block_id):
+                return self._action(user, surface, button, None)
+        raise LookupError(f"There is no {label!r} button, only {surface.buttons}.")
+
+    def act(
+        self,
+        user: User,
+        surface: Message | View,
+        name: str,
+        value: state.Value = None,
+        *,
+        block_id: str | None = None,
+    ) -> int:
+        """Use any control, named by `action_id` or label: press it, or set it to `value`.
+
+        An option is given by its value or its text, and several as a list. What was set comes
+        with the person's later actions there. Setting an input block's control is `NOT_SENT`.
+        """
+        control = surface.control(name, block_id)
+        payload = self._action(user, surface, control, value)
+        return NOT_SENT if control.in_input else self.deliver(payload)
+
+    def submit(self, user: User, values: Mapping[str, state.Value] | None = None) -> int:
+        """Fill in the open modal's inputs, named by `block_id` or label, and submit it.
+
+        The others keep what they hold. Afterwards `modal` gives None if it closed, and otherwise
+        what is shown, with its `errors`. With a required input empty it is `NOT_SENT`.
+        """
+        with self.workspace.lock:
+            view = self._open_modal(user)
+            if "submit" not in view.raw:
+                raise LookupError("The modal has no submit button.")
+            for name, value in (values or {}).items():
+                view = _fill(view, view.control(name), value)
+            inputs = (control for control in view.controls if control.in_input)
+            found = {each.block_id: state.complaint(each, view.value(each)) for each in inputs}
+            errors = {block_id: text for block_id, text in found.items() if text}
+            self.workspace.modals[user.id] = replace(view, errors=errors)
+        if errors:
+            return NOT_SENT
+        ack = self.exchange(payloads.view_submission(self.workspace, user, view))
+        if ack.status == 200:
+            with self.workspace.lock:
+                self._api.views.settle(user.id, view, ack.body)
+        return ack.status
+
+    def close_modal(self, user: User) -> None:
+        """Dismiss the open modal, if there is one."""
+        with self.workspace.lock:
+            view = self.workspace.modals.pop(user.id, None)
+        if view and view.raw.get("notify_on_close"):
+            self.deliver(payloads.view_closed(self.workspace, user, view))
+
+    def open_home(self, user: User, tab: str = "home") -> int:
+        """Open the app's `home` or `messages` tab. Read the first with `home`."""
+        channel = self.direct_channel(user)
+        event = {"type": "app_home_opened", "user": user.id, "channel": channel, "tab": tab}
+        return self.send_event(event)
+
+    def command(self, user: User, channel: str, line: str) -> int:
+        """Type a slash command, such as `/sayso run`. Its answer is in `ephemeral_messages`."""
+        if "commands" not in self.workspace.scopes or user.team_id != TEAM_ID:
+            return NOT_SENT
+        key, url = self._response_url(ResponseUrl(user.id, channel))
+        ack = self.exchange(payloads.slash_command(self.workspace, user, channel, line, url))
+        if ack.status == 200 and ack.body:
+            self._api.respond(key, ack.body)
+        return ack.status
+
+    def say(self, user: User, channel: str, text: str, *, thread: Message | None = None) -> Message:
+        """Write in a channel, or in a message's thread. `text` is as Slack encodes it: `&lt;`."""
+        with self.workspace.lock:
+            ts, thread_ts = self.workspace.next_ts(), thread.ts if thread else None
+            message = self.workspace.save(Message(channel, ts, user.id, text, thread_ts=thread_ts))
+            place = self.workspace.channels[channel]
+        event = payloads.message_event(place, user, message)
+        self._announce(channel, event)
+        mentions = BOT_USER_ID in message.notified and not place.partner
+        if mentions and self.workspace.hears("app_mention"):
+            del event["channel_type"]
+            self.send_event(event | {"type": "app_mention"})
+        return message
+
+    def reply(self, user: User, message: Message, text: str) -> Message:
+        """Type literal text into a message's thread."""
+        return self.say(user, message.channel, _encode(text), thread=message)
+
+    def message_bot(self, user: User, text: str) -> Message:
+        """Type literal text to the bot in private. Its answer is in `direct_messages`."""
+        return self.say(user, self.direct_channel(user), _encode(text))
+
+    def mention_bot(
+        self, user: User, channel: str, text: str = "", *, thread: Message | None = None
+    ) -> Message:
+        """Write a message that begins with @sayso."""
+        return self.say(user, channel, f"<@{BOT_USER_ID}> {text}".strip(), thread=thread)
+
+    def edit(self, message: Message, text: str) -> Message:
+        """Change a person's message, as its author."""
+        new = self.workspace.save(replace(message, fallback=text, edits=message.edits + 1))
+        self._announce(message.channel, payloads.message_changed(self.workspace, message, new))
+        return new
+
+    def invite_bot(self, channel: str) -> int:
+        """Add the bot to a channel."""
+        with self.workspace.lock:
+            self.workspace.channels[channel].bot_is_member = True
+        return self.join(self.workspace.users[BOT_USER_ID], channel)
+
+    def join(self, user: User, channel: str) -> int:
+        """Announce that someone joined a channel."""
+        return self.send_event(
+            {"type": "member_joined_channel", "user": user.id, "channel": channel, "team": TEAM_ID}
+        )
+
+    def direct_channel(self, user: User) -> str:
+        """The id of the person's conversation with the bot."""
+        return self.workspace.direct(user.id).id
+
+    def send_event(self, event: Json) -> int:
+        """Deliver an event, retrying as often as Slack does but without its minutes of waiting."""
+        payload = payloads.event_callback(self.workspace, event)
+        for retry in range(EVENT_RETRIES + 1):
+            status = self.deliver(payload, retry=retry)
+            if 200 <= status < 300:
+                break
+        return status
+
+    def _announce(self, channel: str, event: Json) -> None:
+        place = self.workspace.channels[channel]
+        if place.bot_is_member and self.workspace.hears(f"message.{place.kind}"):
+            self.send_event(event)
+
+    def _action(
+        self, user: User, surface: Message | View, control: Control, value: state.Value
+    ) -> Json:
+        workspace, pressed = self.workspace, control.element["type"] == "button"
+        held = {} if pressed else state.reported(control, state.entered(control, value))
+        ids = {"block_id": control.block_id, "action_id": control.action_id}
+        action = (control.element if pressed else held) | ids
+        with workspace.lock:
+            if isinstance(surface, Message):
+                if held:
+                    picked = workspace.picked.setdefault((user.id, surface.ts), {})
+                    picked.setdefault(control.block_id, {})[control.action_id] = held
+                _, url = self._response_url(ResponseUrl(user.id, surface.channel, surface))
+                return payloads.message_action(workspace, user, surface, action, url)
+            views = workspace.modals if surface.raw["type"] == "modal" else workspace.homes
+            if (current := views.get(user.id)) and current.hash == surface.hash:
+                surface = views[user.id] = _fill(current, control, value) if held else current
+            return payloads.view_action(workspace, user, surface, action)
+
+    def _open_modal(self, user: User) -> View:
+        if user.id not in self.workspace.modals:
+            raise LookupError(f"{user.name} has no modal open.")
+        return self.workspace.modals[user.id]
+
+    def _response_url(self, target: ResponseUrl) -> tuple[str, str]:
+        key = secrets.token_hex(16)
+        with self.workspace.lock:
+            self.workspace.response_urls[key] = target
+        return key, f"{self.url}/actions/{key}"
+
+
+def _fill(view: View, control: Control, value: state.Value) -> View:
+    ids = (control.block_id, control.action_id)
+    return replace(view, entered={**view.entered, ids: state.entered(control, value)})
+
+
+def _encode(text: str) -> str:
+    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")

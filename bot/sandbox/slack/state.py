@@ -1,0 +1,63 @@
+"""What a menu or an input holds, and how Slack reports that to an app."""
+
+from collections.abc import Sequence
+from datetime import date
+
+from sayso.bot.sandbox.slack.elements import MAX_TYPED
+from sayso.bot.sandbox.slack.reading import Control, Json
+
+Value = str | Sequence[str] | None
+"""Text, a date as 2026-01-31, an option or a list of options. None is empty."""
+
+_SEVERAL = ("multi_static_select", "checkboxes")
+
+
+def initial(control: Control) -> Value:
+    element = control.element
+    if element["type"] in _SEVERAL:
+        return [option["value"] for option in element.get("initial_options", [])]
+    if "initial_option" in element:
+        return str(element["initial_option"]["value"])
+    return element.get("initial_value") or element.get("initial_date")
+
+
+def entered(control: Control, given: Value) -> Value:
+    """Options may be given by value or by text. Raises ValueError for what no client allows."""
+    kind = control.element["type"]
+    if kind in _SEVERAL:
+        picks = [given] if isinstance(given, str) else given or []
+        return [_option(control, pick) for pick in picks if pick]
+    if not given:
+        return None
+    if not isinstance(given, str):
+        raise ValueError(f"{control.label!r} takes one value.")
+    if kind == "datepicker":
+        return date.fromisoformat(given).isoformat()
+    return _option(control, given) if control.options else given.replace("\r\n", "\n")
+
+
+def complaint(control: Control, value: Value) -> str | None:
+    """Why the client would not let the modal be submitted."""
+    if control.required and not value:
+        return "Please complete this required field."
+    limit = control.element.get("max_length", MAX_TYPED)
+    return f"Enter at most {limit} characters." if len(value or "") > limit else None
+
+
+def reported(control: Control, value: Value) -> Json:
+    kind = control.element["type"]
+    options = {option["value"]: option for option in control.element.get("options", [])}
+    if kind in _SEVERAL:
+        return {"type": kind, "selected_options": [options[pick] for pick in value or []]}
+    if options:
+        return {"type": kind, "selected_option": options.get(value)}
+    return {"type": kind, "selected_date" if kind == "datepicker" else "value": value}
+
+
+def _option(control: Control, pick: str) -> str:
+    if pick in control.options:
+        return pick
+    for value, text in control.options.items():
+        if text == pick:
+            return value
+    raise ValueError(f"{control.label!r} has no option {pick!r}.")

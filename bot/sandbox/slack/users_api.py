@@ -1,0 +1,59 @@
+"""The methods that look people up, and open conversations with them."""
+
+from sayso.bot.sandbox.slack.errors import ApiError
+from sayso.bot.sandbox.slack.ids import TEAM_ID
+from sayso.bot.sandbox.slack.reading import Json
+from sayso.bot.sandbox.slack.workspace import User, Workspace
+
+
+class UsersApi:
+    """Call with the workspace's lock held."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+
+    def info(self, args: Json) -> Json:
+        self._workspace.need("users:read")
+        return {"user": self._describe(self._user(args.get("user")))}
+
+    def look_up_by_email(self, args: Json) -> Json:
+        """Finds neither a deactivated account nor one of another organisation."""
+        self._workspace.need("users:read.email")
+        email, grid = str(args.get("email")).lower(), self._workspace.enterprise_id
+        for user in self._workspace.users.values():
+            ours = user.team_id == TEAM_ID or (grid and user.enterprise_id == grid)
+            if ours and not user.deactivated and user.email and user.email.lower() == email:
+                return {"user": self._describe(user)}
+        raise ApiError("users_not_found")
+
+    def open_conversation(self, args: Json) -> Json:
+        self._workspace.need("im:write")
+        user = self._user(args.get("users"))
+        if user.deactivated:
+            raise ApiError("user_disabled")
+        if user.bot:
+            raise ApiError("cannot_dm_bot")
+        return {"channel": {"id": self._workspace.direct(user.id).id}}
+
+    def _user(self, user_id: object) -> User:
+        user = self._workspace.users.get(str(user_id))
+        if user is None:
+            raise ApiError("user_not_found")
+        return user
+
+    def _describe(self, user: User) -> Json:
+        profile = {"real_name": user.name, "display_name": user.name}
+        if user.email and "users:read.email" in self._workspace.scopes:
+            profile["email"] = user.email
+        grid = {"id": user.id, "enterprise_id": user.enterprise_id, "teams": [user.team_id]}
+        return {
+            "id": user.id,
+            "team_id": user.team_id,
+            "name": user.name,
+            "deleted": user.deactivated,
+            "is_bot": user.bot,
+            "is_restricted": user.guest,
+            "is_ultra_restricted": False,
+            "profile": profile,
+            **({"enterprise_user": grid} if user.enterprise_id else {}),
+        }
