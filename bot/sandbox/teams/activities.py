@@ -4,10 +4,9 @@ import secrets
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from sayso.bot.sandbox.teams import content
 from sayso.bot.sandbox.teams.errors import Json
+from sayso.bot.sandbox.teams.message import Message
 from sayso.bot.sandbox.teams.people import Registration, User
-from sayso.bot.sandbox.teams.tenant import Message
 
 TEAM_ID = "19:general@thread.tacv2"
 
@@ -18,17 +17,18 @@ class Activities:
     service_url: str
 
     def click(self, user: User, message: Message, label: str) -> Json:
-        actions = content.buttons(message.card or {})
-        if label not in actions:
-            raise LookupError(f"The message has no {label!r} button, only {list(actions)}.")
-        action = actions[label]
+        """A press of a button that sends no inputs."""
+        return self.pressed(user, message, message.action(label), {})
+
+    def pressed(self, user: User, message: Message, action: Json, inputs: dict[str, str]) -> Json:
+        data = action.get("data", {}) | inputs
         activity = self._envelope(user, message.thread_id) | {"replyToId": message.id}
         if action["type"] == "Action.Submit":
-            return activity | {"type": "message", "value": action.get("data", {})}
+            return activity | {"type": "message", "value": data}
         return activity | {
             "type": "invoke",
             "name": "adaptiveCard/action",
-            "value": {"action": action, "trigger": "manual"},
+            "value": {"action": action | {"data": data}, "trigger": "manual"},
         }
 
     def typed(self, user: User, conversation_id: str, message_id: str, fields: Json) -> Json:
@@ -49,6 +49,14 @@ class Activities:
         for activity in (update, added):
             activity["channelData"]["settings"] = {"selectedChannel": {"id": channel_id}}
         return [update, added]
+
+    def installed_personally(self, user: User, chat_id: str) -> list[Json]:
+        added = {"type": "conversationUpdate", "membersAdded": [{"id": self.bot.id}]}
+        update = {"type": "installationUpdate", "action": "add"}
+        return [self._envelope(user, chat_id) | fields for fields in (update, added)]
+
+    def uninstalled_personally(self, user: User, chat_id: str) -> Json:
+        return self._envelope(user, chat_id) | {"type": "installationUpdate", "action": "remove"}
 
     def member_added(self, by: User, member_id: str) -> Json:
         activity = self._envelope(by, TEAM_ID)

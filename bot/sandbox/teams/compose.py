@@ -6,8 +6,8 @@ from typing import Literal
 
 from sayso.bot.sandbox.teams.content import strip_tags
 from sayso.bot.sandbox.teams.errors import Json
+from sayso.bot.sandbox.teams.message import Message
 from sayso.bot.sandbox.teams.people import Registration
-from sayso.bot.sandbox.teams.tenant import Message
 
 QuoteStyle = Literal["blockquote", "entity"]
 

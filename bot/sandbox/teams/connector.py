@@ -10,10 +10,11 @@ from sayso.bot.sandbox.faults import Faults
 from sayso.bot.sandbox.teams import content
 from sayso.bot.sandbox.teams.authority import Authority
 from sayso.bot.sandbox.teams.errors import ConnectorError, Json
-from sayso.bot.sandbox.teams.tenant import Tenant
+from sayso.bot.sandbox.teams.tenant import Conversation, Tenant
 
 SERVICE_PATH = "/teams/"
 REGIONAL_PATH = "/emea/"
+SMALLEST_PAGE, USUAL_PAGE, LARGEST_PAGE = 50, 200, 500
 
 
 class Connector:
@@ -32,6 +33,7 @@ class Connector:
             web.post(base + "/{conversation}/activities/{activity}", self._send),
             web.put(base + "/{conversation}/activities/{activity}", self._update),
             web.get(base + "/{conversation}/members/{member}", self._member),
+            web.get(base + "/{conversation}/pagedmembers", self._roster),
         ]
 
     async def _create(self, request: web.Request) -> web.StreamResponse:
@@ -46,7 +48,7 @@ class Connector:
         body = await _body(request)
 
         def send() -> Json:
-            conversation = self._tenant.joined(conversation_id)
+            conversation = self._joined(conversation_id, root_id)
             if root_id and root_id not in conversation.posts:
                 raise ConnectorError("ConversationNotFound")
             post = self._tenant.add_post(conversation, content.check(body), root_id=root_id)
@@ -57,11 +59,11 @@ class Connector:
         return await self._serve(request, operation, conversation_id, send, status=201)
 
     async def _update(self, request: web.Request) -> web.StreamResponse:
-        conversation_id, _ = _conversation(request)
+        conversation_id, root_id = _conversation(request)
         body = await _body(request)
 
         def update() -> Json:
-            post = self._tenant.joined(conversation_id).post(request.match_info["activity"])
+            post = self._joined(conversation_id, root_id).post(request.match_info["activity"])
             if post.author is not None:
                 raise ConnectorError("NotEnoughPermissions")
             post.activity = content.check(body)
@@ -75,10 +77,32 @@ class Connector:
         conversation_id, _ = _conversation(request)
 
         def look_up() -> Json:
-            self._tenant.joined(conversation_id)
-            return self._tenant.member(request.match_info["member"]).member()
+            conversation = self._tenant.joined(conversation_id)
+            return self._tenant.member(request.match_info["member"], conversation).member()
 
         return await self._serve(request, "member", conversation_id, look_up)
+
+    async def _roster(self, request: web.Request) -> web.StreamResponse:
+        conversation_id, _ = _conversation(request)
+
+        def page() -> Json:
+            members = self._tenant.roster(self._tenant.joined(conversation_id))
+            try:
+                size = int(request.query.get("pageSize", USUAL_PAGE))
+                start = int(request.query.get("continuationToken", "0"), 16)
+            except ValueError:
+                raise ConnectorError("BadArgument") from None
+            end = start + min(max(size, SMALLEST_PAGE), LARGEST_PAGE)
+            more = {"continuationToken": hex(end)} if members[end:] else {}
+            return {"members": [user.member() for user in members[start:end]], **more}
+
+        return await self._serve(request, "roster", conversation_id, page)
+
+    def _joined(self, conversation_id: str, root_id: str) -> Conversation:
+        conversation = self._tenant.joined(conversation_id)
+        if root_id and conversation.person:
+            raise ConnectorError("BadArgument", "A personal chat has no threads")
+        return conversation
 
     def _start_thread(self, channel_id: str, body: Json) -> Json:
         self._check_tenant(body)

@@ -3,9 +3,10 @@
 import html
 import json
 import re
-from collections.abc import Iterator
+from datetime import UTC, datetime, tzinfo
 from typing import Any
 
+from sayso.bot.sandbox.teams import card as cards
 from sayso.bot.sandbox.teams.errors import ConnectorError, Json
 
 ADAPTIVE_CARD = "application/vnd.microsoft.card.adaptive"
@@ -14,9 +15,10 @@ MAX_BYTES = 100_000
 MAX_ACTIONS = 6
 VERSIONS = ("1.0", "1.1", "1.2", "1.3", "1.4", "1.5")
 
-_CHILDREN = ("body", "items", "columns", "inlines", "actions")
-_DECIDING = ("Action.Execute", "Action.Submit")
-_DATE = re.compile(r"\{\{(?:DATE|TIME)\((\d{4}-\d\d-\d\d)T[^)]*\)\}\}")
+_DATE = re.compile(
+    r"\{\{(DATE|TIME)\((\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:Z|[-+]\d\d:\d\d))"
+    r"(?:, ?(?:COMPACT|SHORT|LONG))?\)\}\}"
+)
 _MARKDOWN = re.compile(r"\[([^\]]*)\]\([^)]*\)|\*\*(.+?)\*\*|\b_(.+?)_\b|`(.+?)`")
 
 
@@ -34,6 +36,8 @@ def check(activity: Any) -> Json:
         raise ConnectorError("BadSyntax", "Activity resulted into multiple skype activities")
     if activity.get("attachments"):
         _check_card(card_of(activity))
+    elif len(mentioned_ids(activity)) < len(_mentions(activity)):
+        raise ConnectorError("BadArgument", "A mention's text is not in the message")
     return activity
 
 
@@ -42,7 +46,7 @@ def _check_card(card: Any) -> None:
         raise ConnectorError("BadArgument", "Unknown attachment type")
     if card.get("version") not in VERSIONS:
         raise ConnectorError("BadArgument", "Unsupported card version")
-    for node in _walk(card):
+    for node in cards.walk(card):
         if len(node.get("actions", [])) > MAX_ACTIONS:
             raise ConnectorError("BadArgument", "Too many actions")
         if node.get("type") == "Action.Execute" and card["version"] < "1.4":
@@ -57,20 +61,30 @@ def card_of(activity: Json) -> Json | None:
     return None
 
 
-def buttons(card: Json) -> dict[str, Json]:
-    """The actions that call the bot, by label."""
-    return {node["title"]: node for node in _walk(card) if node.get("type") in _DECIDING}
+def mentioned_ids(activity: Json) -> list[str]:
+    """A mention takes both an entity and its `<at>` tag. In a card, a `TextRun` cannot hold one."""
+    if card := card_of(activity):
+        marked_up = (n for n in cards.walk(card) if n.get("type") in ("TextBlock", "FactSet"))
+        text = "\n".join(line for node in marked_up for line in _lines(node, UTC))
+        entities = _mentions(card.get("msteams", {}))
+    else:
+        text, entities = activity.get("text", ""), _mentions(activity)
+    return [each["mentioned"]["id"] for each in entities if each["text"] in text]
 
 
-def links(card: Json) -> list[str]:
-    actions = (node.get("selectAction", node) for node in _walk(card))
-    return [action["url"] for action in actions if action.get("type") == "Action.OpenUrl"]
+def _mentions(holder: Json) -> list[Json]:
+    return [each for each in holder.get("entities") or [] if each.get("type") == "mention"]
 
 
-def visible_text(activity: Json) -> str:
+def text_links(activity: Json) -> list[str]:
+    markup = "" if activity.get("textFormat") == "plain" else activity.get("text", "")
+    return [html.unescape(url) for url in re.findall(r'<a href="([^"]*)"', markup)]
+
+
+def visible_text(activity: Json, zone: tzinfo = UTC) -> str:
     """Markup that Teams would act on is consumed here, so text that is not literal shows up."""
     if card := card_of(activity):
-        return card_text(card)
+        return card_text(card, zone)
     text: str = activity["text"]
     match activity.get("textFormat"):
         case "plain":
@@ -81,8 +95,9 @@ def visible_text(activity: Json) -> str:
             return strip_tags(_markdown(text))
 
 
-def card_text(card: Json) -> str:
-    return "\n".join(line for node in _walk(card) for line in _lines(node))
+def card_text(card: Json, zone: tzinfo = UTC) -> str:
+    """All that can be read on a card, with every list and `ShowCard` opened."""
+    return "\n".join(line for node in cards.walk(card) for line in _lines(node, zone) if line)
 
 
 def strip_tags(markup: str) -> str:
@@ -90,32 +105,46 @@ def strip_tags(markup: str) -> str:
     return html.unescape(re.sub(r"<[^>]*>", "", broken)).replace("\xa0", " ").strip()
 
 
-def _lines(node: Json) -> list[str]:
+def local_dates(text: str, zone: tzinfo = UTC) -> str:
+    """Expand `{{DATE(…)}}` and `{{TIME(…)}}` for a reader in this time zone."""
+
+    def expand(found: re.Match[str]) -> str:
+        try:
+            at = datetime.fromisoformat(found[2]).astimezone(zone)
+        except (ValueError, OverflowError):
+            return "Invalid Date"
+        return f"{at:%Y-%m-%d}" if found[1] == "DATE" else f"{at:%H:%M}"
+
+    return _DATE.sub(expand, text)
+
+
+def _lines(node: Json, zone: tzinfo) -> list[str]:
+    def marked_up(text: str) -> str:
+        return _markdown(local_dates(text, zone))
+
+    label = local_dates(node.get("label", ""), zone)
     match node.get("type", ""):
         case "TextBlock":
-            return [_markdown(_dates(node["text"]))]
+            return [marked_up(node["text"])]
         case "FactSet":
-            return [_markdown(_dates(f"{f['title']} {f['value']}")) for f in node["facts"]]
+            return [marked_up(f"{fact['title']} {fact['value']}") for fact in node["facts"]]
         case "RichTextBlock":
             runs = (run if isinstance(run, str) else run["text"] for run in node["inlines"])
-            return ["".join(map(_dates, runs))]
+            return ["".join(local_dates(run, zone) for run in runs)]
+        case "Input.ChoiceSet":
+            # Text beside a check box or a radio button is a TextBlock. A drop-down's is not.
+            boxes = node.get("isMultiSelect") or node.get("style") == "expanded"
+            titles = [choice["title"] for choice in node["choices"]]
+            return [label, *(map(marked_up, titles) if boxes else titles)]
+        case "Input.Toggle":
+            return [label, marked_up(node["title"])]
+        case kind if kind.startswith("Input."):
+            return [label, str(node.get("value", ""))]
         case kind if kind.startswith("Action."):
-            return [node["title"]]
+            return [node.get("title", "")]
         case _:
             return []
 
 
-def _dates(text: str) -> str:
-    return _DATE.sub(r"\1", text)
-
-
 def _markdown(text: str) -> str:
     return _MARKDOWN.sub(lambda found: found[found.lastindex or 0], text)
-
-
-def _walk(node: Json) -> Iterator[Json]:
-    yield node
-    for key in _CHILDREN:
-        for child in node.get(key, []):
-            if isinstance(child, dict):
-                yield from _walk(child)

@@ -43,3 +43,9 @@ class ConnectorError(Exception):
         super().__init__(code)
         self.status = _ERRORS[code][0]
         self.body = error_body(code, message)
+
+
+class WritesBlocked(ConnectorError):
+    def __init__(self) -> None:
+        super().__init__("ConversationBlockedByUser")
+        self.body = WRITES_BLOCKED

@@ -2,6 +2,7 @@
 
 import secrets
 from dataclasses import dataclass, field
+from datetime import UTC, tzinfo
 from uuid import uuid4
 
 from sayso.bot.sandbox.teams.errors import Json
@@ -38,6 +39,9 @@ class User:
     role: str
     object_id: str | None
     personal_install: bool
+    """Whether they had the app to begin with."""
+    in_team: bool = True
+    time_zone: tzinfo = UTC
     id: str = field(default_factory=lambda: f"29:1{secrets.token_urlsafe(48)}")
 
     def account(self) -> Json:

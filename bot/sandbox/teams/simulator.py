@@ -1,47 +1,33 @@
 """The controls of the simulated Teams: what its admins and users can do."""
 
-import json
 from copy import deepcopy
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
+from datetime import UTC
+from zoneinfo import ZoneInfo
 
 import aiohttp
 
 from sayso.bot.sandbox.faults import Faults
 from sayso.bot.sandbox.server import LoopbackServer
-from sayso.bot.sandbox.teams import content
 from sayso.bot.sandbox.teams.activities import Activities
 from sayso.bot.sandbox.teams.authority import METADATA_PATH, Authority
 from sayso.bot.sandbox.teams.compose import Draft, QuoteStyle, as_shown
 from sayso.bot.sandbox.teams.connector import REGIONAL_PATH, SERVICE_PATH, Connector
 from sayso.bot.sandbox.teams.errors import Json
+from sayso.bot.sandbox.teams.filling import Values, gather
+from sayso.bot.sandbox.teams.message import Message
 from sayso.bot.sandbox.teams.people import Registration, User, guest_upn, guid
-from sayso.bot.sandbox.teams.tenant import Conversation, Message, Tenant
+from sayso.bot.sandbox.teams.result import Result, shown
+from sayso.bot.sandbox.teams.tenant import Conversation, Tenant
 
 PATIENCE = aiohttp.ClientTimeout(total=15)
-UNREACHABLE = "Unable to reach app. Please try again."
-WENT_WRONG = "Something went wrong. Please try again."
-
-
-@dataclass(frozen=True)
-class Result:
-    """What came of one call to the bot."""
-
-    activity: Json
-    status: int | None
-    """None if Teams withheld the activity or could not reach the bot."""
-    text: str = ""
-    """What the person who clicked was shown, as a notice or as their own view of the card."""
-    card: Json | None = None
-    message: Message | None = None
-    """The message that was typed, if one was."""
 
 
 class TeamsSimulator(LoopbackServer):
     """One tenant with one team. Any thread but the server's own may call its methods.
 
-    `faults` knows the operations post, edit, reply and member, whose target is the channel's id,
-    and chat (opening a 1:1 chat), private (writing in one), token, metadata and keys.
+    `faults` knows the operations post, edit, reply, member and roster, whose target is the
+    channel's id, and chat (opening a 1:1 chat), private (writing in one), token, metadata and keys.
     """
 
     def __init__(self) -> None:
@@ -59,6 +45,7 @@ class TeamsSimulator(LoopbackServer):
 
     @property
     def env(self) -> dict[str, str]:
+        """The settings that point a bot at this simulator."""
         return {
             "SAYSO_TEAMS_APP_ID": self.bot.app_id,
             "SAYSO_TEAMS_APP_SECRET": self.bot.secret,
@@ -71,10 +58,12 @@ class TeamsSimulator(LoopbackServer):
     # What an admin does
 
     def add_channel(self, id: str, name: str, *, bot_is_member: bool = True) -> None:
+        """Add a channel. Its roster is everyone in the team."""
         with self._tenant.lock:
             self._tenant.conversations[id] = Conversation(id, name, bot_is_member)
 
     def delete_channel(self, id: str) -> None:
+        """Delete a channel with all its messages."""
         with self._tenant.lock:
             del self._tenant.conversations[id]
 
@@ -88,8 +77,14 @@ class TeamsSimulator(LoopbackServer):
         external: bool = False,
         anonymous: bool = False,
         personal_install: bool = True,
+        in_team: bool = True,
+        time_zone: str | None = None,
     ) -> User:
-        """Add someone. `external` is another tenant's, as in a shared channel."""
+        """Add someone. `external` is another tenant's, as in a shared channel.
+
+        The bot can write to them only with `personal_install`, and finds them in a roster only
+        if `in_team`. `time_zone`, such as "Asia/Tokyo", is the one in which they read cards.
+        """
         user = User(
             email=email,
             name=name,
@@ -98,12 +93,15 @@ class TeamsSimulator(LoopbackServer):
             role="anonymous" if anonymous else "guest" if guest else "user",
             object_id=None if anonymous else guid(),
             personal_install=personal_install and not (external or anonymous),
+            in_team=in_team,
+            time_zone=ZoneInfo(time_zone) if time_zone else UTC,
         )
         with self._tenant.lock:
             self._tenant.users[user.id] = user
         return user
 
     def remove_user(self, user: User) -> None:
+        """Delete the account, as when someone leaves the company."""
         with self._tenant.lock:
             del self._tenant.users[user.id]
 
@@ -113,7 +111,22 @@ class TeamsSimulator(LoopbackServer):
             self._tenant.conversations[channel_id].bot_is_member = True
         return [self.send(activity) for activity in self.activities.installed(user, channel_id)]
 
+    def install_for(self, user: User) -> list[Result]:
+        """Install the app for one person, which opens their chat with the bot and tells it."""
+        with self._tenant.lock:
+            chat = self._tenant.chat_with(user)
+            chat.bot_is_member = True
+        return [self.send(each) for each in self.activities.installed_personally(user, chat.id)]
+
+    def uninstall_for(self, user: User) -> Result:
+        """Remove one person's app. Their chat stays, and the bot can no longer write in it."""
+        with self._tenant.lock:
+            chat = self._tenant.chat_with(user)
+            chat.bot_is_member = False
+        return self.send(self.activities.uninstalled_personally(user, chat.id))
+
     def delete_message(self, message: Message) -> None:
+        """Delete a message. The bot is not told."""
         with self._tenant.lock:
             del self._tenant.conversations[message.channel_id].posts[message.id]
 
@@ -130,20 +143,52 @@ class TeamsSimulator(LoopbackServer):
             channel = self._tenant.conversations[message.channel_id]
             return channel.snapshot(channel.post(message.root_id)).replies
 
-    def private_messages(self, user: User) -> list[str]:
-        """What the bot has written in its 1:1 chat with someone."""
+    def chat(self, user: User) -> list[Message]:
+        """Both sides of someone's 1:1 chat with the bot, oldest first, as they see it."""
         with self._tenant.lock:
-            return [m.text for m in self._tenant.chat_with(user).threads() if m.author is None]
+            return self._tenant.chat_with(user).threads(user)
+
+    def private_messages(self, user: User) -> list[str]:
+        """The text of what the bot has written in its 1:1 chat with someone."""
+        return [message.text for message in self.chat(user) if message.author is None]
+
+    def notifications(self, user: User) -> list[Message]:
+        """The messages that @mentioned someone, oldest first."""
+        with self._tenant.lock:
+            found = [
+                where.snapshot(post, user)
+                for where in self._tenant.conversations.values()
+                for post in where.posts.values()
+                if user in post.mentions
+            ]
+        return sorted(found, key=lambda message: message.id)
 
     # What people do
 
-    def click(self, user: User, message: Message, label: str) -> Result:
-        """Press a button as it is in this snapshot, however stale that is."""
-        result = self.send(self.activities.click(user, message, label))
+    def click(
+        self, user: User, message: Message, label: str | int, values: Values | None = None
+    ) -> Result:
+        """Fill in `values` and press a button, on this snapshot however stale it is.
+
+        `label` may be a position in `message.actions`. `values` are keyed by an input's id or
+        label. A choice is given by its value or title, several as a list, and a toggle as a
+        bool. An input that is left out keeps what the card put in it. What nobody could enter
+        raises `LookupError` or `ValueError`.
+
+        If the client's own checks fail, nothing is sent and the result has `errors`. If the bot
+        answers with a card, `result.message` shows it and can be clicked in turn.
+        """
+        action = message.action(label)
+        gathered = gather(message.card or {}, action, values or {})
+        if gathered.errors:
+            return Result({}, None, "\n".join(gathered.errors.values()), errors=gathered.errors)
+        result = self.send(self.activities.pressed(user, message, action, gathered.data))
         with self._tenant.lock:
-            channel = self._tenant.conversations.get(message.channel_id)
-            if result.card and channel and (post := channel.posts.get(message.id)):
+            where = self._tenant.conversations.get(message.channel_id)
+            if result.card and where and (post := where.posts.get(message.id)):
                 post.views[user.id] = result.card
+                seen = where.snapshot(post, user)
+                return replace(result, text=seen.text, message=seen)
         return result
 
     def reply(
@@ -166,12 +211,13 @@ class TeamsSimulator(LoopbackServer):
         return self._type(user, channel_id, Draft(text, mention))
 
     def say_privately(self, user: User, text: str) -> Result:
-        """Write in the 1:1 chat with the bot."""
+        """Write in the 1:1 chat with the bot, which hears it if the app is installed for them."""
         with self._tenant.lock:
             chat = self._tenant.chat_with(user)
         return self._type(user, chat.id, Draft(text))
 
     def edit_reply(self, reply: Message, text: str, *, mention: bool = False) -> Result:
+        """Have its author change a typed message."""
         if reply.author is None:
             raise ValueError("Only the bot can edit its own messages.")
         fields = Draft(text, mention).fields(self.bot)
@@ -201,7 +247,7 @@ class TeamsSimulator(LoopbackServer):
         status, body = self.call(self._deliver(activity, token))
         if activity.get("type") != "invoke":
             return Result(activity, status)
-        return Result(activity, status, *_shown(status, body))
+        return Result(activity, status, *shown(status, body))
 
     def _type(self, user: User, conversation_id: str, draft: Draft, *, root_id: str = "") -> Result:
         fields = draft.fields(self.bot)
@@ -209,9 +255,8 @@ class TeamsSimulator(LoopbackServer):
             where = self._tenant.conversations[conversation_id]
             post = self._tenant.add_post(where, as_shown(fields), root_id=root_id, author=user)
             message = where.snapshot(post)
-        thread_id = where.id if where.personal else message.thread_id
-        activity = self.activities.typed(user, thread_id, message.id, fields)
-        heard = where.bot_is_member and (where.personal or draft.mention or self.rsc)
+        activity = self.activities.typed(user, message.thread_id, message.id, fields)
+        heard = where.bot_is_member and (where.person or draft.mention or self.rsc)
         return replace(self.send(activity) if heard else Result(activity, None), message=message)
 
     async def _deliver(self, activity: Json, token: str) -> tuple[int | None, bytes]:
@@ -225,20 +270,3 @@ class TeamsSimulator(LoopbackServer):
                 return response.status, await response.read()
         except (aiohttp.ClientError, TimeoutError):
             return None, b""
-
-
-def _shown(status: int | None, body: bytes) -> tuple[str, Json | None]:
-    """What the Teams client makes of the answer to an invoke."""
-    if status is None:
-        return UNREACHABLE, None
-    try:
-        answer: Any = json.loads(body) if status == 200 else None
-    except ValueError:
-        answer = None
-    match answer:
-        case {"statusCode": 200, "type": content.ADAPTIVE_CARD, "value": dict(card)}:
-            return content.card_text(card), card
-        case {"statusCode": 200, "type": content.NOTICE, "value": str(text)}:
-            return text, None
-        case _:
-            return WENT_WRONG, None

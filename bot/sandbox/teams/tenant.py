@@ -5,39 +5,13 @@ import threading
 import time
 from copy import deepcopy
 from dataclasses import dataclass, field
+from datetime import UTC
 
+from sayso.bot.sandbox.teams import card as cards
 from sayso.bot.sandbox.teams import content
-from sayso.bot.sandbox.teams.errors import ConnectorError, Json
+from sayso.bot.sandbox.teams.errors import ConnectorError, Json, WritesBlocked
+from sayso.bot.sandbox.teams.message import Message
 from sayso.bot.sandbox.teams.people import Registration, User
-
-
-@dataclass(frozen=True)
-class Message:
-    """A message as it was at one moment. Later edits and replies do not change it."""
-
-    id: str
-    channel_id: str
-    root_id: str
-    author: User | None
-    """None for the bot."""
-    text: str
-    """Every character that a reader sees, the labels of buttons included."""
-    card: Json | None
-    edits: int
-    replies: list["Message"]
-
-    @property
-    def buttons(self) -> list[str]:
-        """The labels of the buttons that call the bot. Links are not among them."""
-        return list(content.buttons(self.card or {}))
-
-    @property
-    def links(self) -> list[str]:
-        return content.links(self.card or {})
-
-    @property
-    def thread_id(self) -> str:
-        return f"{self.channel_id};messageid={self.root_id}"
 
 
 @dataclass
@@ -48,6 +22,7 @@ class Post:
     root_id: str
     author: User | None
     activity: Json
+    mentions: list[User]
     edits: int = 0
     views: dict[str, Json] = field(default_factory=dict)
     """Cards that one person sees in place of the stored one, by user id, until the next edit."""
@@ -60,8 +35,12 @@ class Conversation:
     id: str
     name: str
     bot_is_member: bool
-    personal: bool = False
+    person: User | None = None
+    """The other party, if it is a personal chat."""
     posts: dict[str, Post] = field(default_factory=dict)
+
+    def has(self, user: User) -> bool:
+        return user == self.person if self.person else user.in_team
 
     def post(self, message_id: str) -> Post:
         if message_id not in self.posts:
@@ -70,16 +49,20 @@ class Conversation:
 
     def snapshot(self, post: Post, viewer: User | None = None) -> Message:
         own_view = post.views.get(viewer.id) if viewer else None
+        card = own_view or content.card_of(post.activity)
+        zone = viewer.time_zone if viewer else UTC
         replies = (p for p in self.posts.values() if p.root_id == post.id and p is not post)
         return Message(
             id=post.id,
             channel_id=self.id,
             root_id=post.root_id,
             author=post.author,
-            text=content.card_text(own_view) if own_view else content.visible_text(post.activity),
-            card=deepcopy(own_view or content.card_of(post.activity)),
+            text=content.card_text(card, zone) if card else content.visible_text(post.activity),
+            card=deepcopy(card),
             edits=post.edits,
             replies=[self.snapshot(reply, viewer) for reply in replies],
+            links=cards.links(card) if card else content.text_links(post.activity),
+            mentions=post.mentions,
         )
 
     def threads(self, viewer: User | None = None) -> list[Message]:
@@ -100,12 +83,17 @@ class Tenant:
         self, to: Conversation, activity: Json, *, root_id: str = "", author: User | None = None
     ) -> Post:
         message_id = str(next(self._ids))
-        post = to.posts[message_id] = Post(message_id, root_id or message_id, author, activity)
+        ids = content.mentioned_ids(activity)
+        mentions = [
+            user for user in self.roster(to) if {user.id, user.object_id, user.upn} & {*ids}
+        ]
+        post = Post(message_id, root_id or message_id, author, activity, mentions)
+        to.posts[message_id] = post
         return post
 
     def chat_with(self, user: User) -> Conversation:
         chat_id = user.id.replace("29:", "a:", 1)
-        chat = Conversation(chat_id, user.name, user.personal_install, personal=True)
+        chat = Conversation(chat_id, user.name, user.personal_install, person=user)
         return self.conversations.setdefault(chat_id, chat)
 
     def joined(self, conversation_id: str) -> Conversation:
@@ -114,11 +102,18 @@ class Tenant:
         if conversation is None:
             raise ConnectorError("ConversationNotFound")
         if not conversation.bot_is_member:
-            raise ConnectorError("BotNotInConversationRoster")
+            raise (
+                WritesBlocked
+                if conversation.person
+                else ConnectorError("BotNotInConversationRoster")
+            )
         return conversation
 
-    def member(self, member_id: str) -> User:
-        for user in self.users.values():
+    def roster(self, conversation: Conversation) -> list[User]:
+        return [user for user in self.users.values() if conversation.has(user)]
+
+    def member(self, member_id: str, of: Conversation | None = None) -> User:
+        for user in self.roster(of) if of else self.users.values():
             if member_id in (user.id, user.object_id):
                 return user
         raise ConnectorError("MemberNotFoundInConversation")

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from sayso.adapters.teams import cards
-from sayso.bot.sandbox.teams import content
+from sayso.bot.sandbox.teams.card import actions
 from sayso.engine.status import TaskStatus
 from sayso.engine.view import SHORTENED
 from tests.adapters.teams.samples import PENDING, ended, schema_errors
@@ -139,7 +139,7 @@ def test_the_small_card_still_asks_the_question():
     card = cards.task_card(filled_with("x"), "d1", budget=cards.SMALL_QUESTION_BYTES)
 
     assert len(str(card).encode("utf-16")) < 28_000
-    assert list(content.buttons(card)) == ["Approve", "Reject"]
+    assert [action["title"] for action in actions(card)] == ["Approve", "Reject"]
 
 
 @pytest.mark.parametrize(

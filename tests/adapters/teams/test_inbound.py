@@ -304,9 +304,7 @@ def test_a_newly_added_bot_names_the_channel_once(server, teams, ana):
     teams.send(teams.activities.member_added(ana, ana.id))
 
     (hint,) = teams.messages(NEW)
-    assert hint.text.endswith(
-        f'sayso.yaml and restart sayso:\nchannels:\n  approvals: {{teams: "{NEW}"}}'
-    )
+    assert hint.text.endswith(f'sayso.yaml:\nchannels:\n  approvals: {{teams: "{NEW}"}}')
     assert len(teams.faults.attempts("post")) == 1
 
 

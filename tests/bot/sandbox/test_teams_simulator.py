@@ -172,3 +172,103 @@ def test_without_consent_only_mentions_reach_the_bot(teams, bot, posted, ana):
 
 def test_a_click_with_no_bot_to_call_shows_an_error(teams, posted, ana):
     assert teams.click(ana, posted, "Go").text.startswith("Unable to reach app")
+
+
+def text_input(id, **more):
+    return {"type": "Input.Text", "id": id, **more}
+
+
+def sent(click):
+    return click.activity["value"]["action"]["data"]
+
+
+def test_a_click_sends_the_inputs_as_strings(http, teams, bot, ana):
+    sizes = [{"title": title, "value": title[0]} for title in ("Small", "Medium", "Large")]
+    form = card(
+        text_input("empty"),
+        text_input("preset", value="as it was"),
+        {"type": "Input.Number", "id": "count", "label": "How many"},
+        {"type": "Input.Toggle", "id": "gift", "title": "Wrap it"},
+        {"type": "Input.ChoiceSet", "id": "sizes", "isMultiSelect": True, "choices": sizes},
+        actions=[GO | {"data": {"order": 7}}],
+    )
+    start_thread(http, teams, carrying(form))
+    (message,) = teams.messages(OPS)
+
+    click = teams.click(ana, message, "Go", {"How many": 2, "sizes": ["L", "Small"]})
+
+    assert sent(click) == {
+        "order": 7,
+        "preset": "as it was",
+        "count": "2",
+        "gift": "false",
+        "sizes": "S,L",
+    }
+    assert click.message.card == click.card
+    for impossible in ({"count": "two"}, {"sizes": "Huge"}, {"empty": "a\nb"}, {"other": ""}):
+        with pytest.raises((LookupError, ValueError)):
+            teams.click(ana, message, "Go", impossible)
+
+
+def test_an_action_checks_and_sends_only_its_own_cards_inputs(http, teams, bot, ana):
+    inner = card(text_input("why", isRequired=True), actions=[GO | {"title": "Inner"}])
+    actions = [
+        GO,
+        GO | {"title": "Skip", "associatedInputs": "none"},
+        {"type": "Action.ShowCard", "title": "More", "card": inner},
+    ]
+    name = text_input("name", isRequired=True, errorMessage="Give a name")
+    start_thread(http, teams, carrying(card(name, actions=actions)))
+    (message,) = teams.messages(OPS)
+    both = {"name": "Ana", "why": "because"}
+
+    stopped = teams.click(ana, message, "Go")
+
+    assert (stopped.status, stopped.errors, bot.tokens) == (None, {"name": "Give a name"}, [])
+    assert sent(teams.click(ana, message, "Skip", both)) == {}
+    assert sent(teams.click(ana, message, "Go", both)) == {"name": "Ana"}
+    assert sent(teams.click(ana, message, "Inner", both)) == both
+
+
+def test_a_personal_chat_works_only_while_the_app_is_installed(http, teams, bot):
+    bo = teams.add_user("bo@example.com", "Bo", personal_install=False)
+    opening = {"members": [{"id": bo.object_id}], "tenantId": teams.bot.tenant_id}
+    assert http.post("v3/conversations", json=opening).status_code == 403
+
+    teams.install_for(bo)
+    path = f"v3/conversations/{http.post('v3/conversations', json=opening).json()['id']}"
+    posted = http.post(f"{path}/activities", json=carrying(card())).json()["id"]
+    click = teams.click(bo, teams.chat(bo)[0], "Go")
+    edit = {"type": "message", "text": "Done"}
+    in_a_thread = http.put(f"{path};messageid={posted}/activities/{posted}", json=edit)
+    http.put(f"{path}/activities/{posted}", json=edit)
+    teams.uninstall_for(bo)
+
+    assert click.activity["conversation"]["conversationType"] == "personal"
+    assert (click.activity["replyToId"], in_a_thread.status_code) == (posted, 400)
+    assert http.post(f"{path}/activities", json=edit).json()["errorCode"] == 209
+    assert teams.private_messages(bo) == ["Done"]
+
+
+def test_the_roster_comes_in_pages_and_holds_only_the_team(http, teams):
+    team = [teams.add_user(f"p{n}@example.com", f"P{n}") for n in range(60)]
+    teams.add_user("elsewhere@example.com", "Elsewhere", in_team=False)
+    path = f"v3/conversations/{OPS}/pagedmembers"
+
+    first = http.get(path, params={"pageSize": 1}).json()
+    second = http.get(path, params={"continuationToken": first["continuationToken"]}).json()
+
+    assert (len(first["members"]), "continuationToken" in second) == (50, False)
+    assert first["members"] + second["members"] == [user.member() for user in team]
+
+
+def test_a_mention_needs_both_its_tag_and_its_entity(http, teams, ana):
+    entities = [{"type": "mention", "text": "<at>Ana</at>", "mentioned": {"id": ana.id}}]
+    tagged = {"type": "message", "text": "<at>Ana</at> look"}
+
+    start_thread(http, teams, tagged)
+    untagged = start_thread(http, teams, tagged | {"text": "look", "entities": entities})
+    start_thread(http, teams, tagged | {"entities": entities})
+
+    assert untagged.status_code == 400
+    assert teams.notifications(ana) == teams.messages(OPS)[1:] != []

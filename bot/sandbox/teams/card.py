@@ -1,0 +1,42 @@
+"""How an Adaptive Card is put together: its elements, actions and inputs."""
+
+from collections.abc import Iterator
+
+from sayso.bot.sandbox.teams.errors import Json
+
+_CHILDREN = ("body", "items", "columns", "inlines", "actions")
+_CALLING = ("Action.Execute", "Action.Submit")
+
+
+def walk(node: Json, *, nested: bool = True) -> Iterator[Json]:
+    """Every element and action. Without `nested`, none from the cards that `ShowCard` opens."""
+    yield node
+    children = [child for key in _CHILDREN for child in node.get(key, [])]
+    children += [node.get("selectAction"), node.get("inlineAction")]
+    if nested:
+        children.append(node.get("card"))
+    for child in children:
+        if isinstance(child, dict):
+            yield from walk(child, nested=nested)
+
+
+def actions(card: Json) -> list[Json]:
+    """The actions that call the bot."""
+    return [node for node in walk(card) if node.get("type") in _CALLING]
+
+
+def links(card: Json) -> list[str]:
+    return [node["url"] for node in walk(card) if node.get("type") == "Action.OpenUrl"]
+
+
+def inputs(card: Json, *, nested: bool = True) -> list[Json]:
+    return [node for node in walk(card, nested=nested) if node.get("type", "").startswith("Input.")]
+
+
+def inputs_for(card: Json, action: Json) -> list[Json]:
+    """What an action checks and sends: the inputs of its own card, and of the cards around it."""
+    if action.get("associatedInputs", "auto").lower() == "none":
+        return []
+    around = [each for each in walk(card) if each.get("type") == "AdaptiveCard"]
+    holding = [each for each in around if any(node is action for node in walk(each))]
+    return [node for each in holding for node in inputs(each, nested=False)]

@@ -1,0 +1,44 @@
+"""What comes of a call to the bot."""
+
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+from sayso.bot.sandbox.teams import content
+from sayso.bot.sandbox.teams.errors import Json
+from sayso.bot.sandbox.teams.message import Message
+
+UNREACHABLE = "Unable to reach app. Please try again."
+WENT_WRONG = "Something went wrong. Please try again."
+
+
+@dataclass(frozen=True)
+class Result:
+    activity: Json
+    status: int | None
+    """None if Teams withheld the activity or could not reach the bot."""
+    text: str = ""
+    """What the person who clicked was shown, as a notice or as their own view of the card."""
+    card: Json | None = None
+    """The raw JSON of the card that answered a click."""
+    message: Message | None = None
+    """The message that was typed, or the clicked one as `card` now shows it to the clicker."""
+    errors: dict[str, str] = field(default_factory=dict)
+    """By input id, what the client showed in place of sending a click."""
+
+
+def shown(status: int | None, body: bytes) -> tuple[str, Json | None]:
+    """What the Teams client makes of the answer to an invoke."""
+    if status is None:
+        return UNREACHABLE, None
+    try:
+        answer: Any = json.loads(body) if status == 200 else None
+    except ValueError:
+        answer = None
+    match answer:
+        case {"statusCode": 200, "type": content.ADAPTIVE_CARD, "value": dict(card)}:
+            return content.card_text(card), card
+        case {"statusCode": 200, "type": content.NOTICE, "value": str(text)}:
+            return text, None
+        case _:
+            return WENT_WRONG, None
