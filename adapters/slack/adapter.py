@@ -12,9 +12,8 @@ from starlette.responses import JSONResponse, Response
 from sayso.adapters.slack.api import SlackApi
 from sayso.adapters.slack.background import Background
 from sayso.adapters.slack.bolt import build_app
-from sayso.adapters.slack.clicks import Clicks
 from sayso.adapters.slack.directory import Directory
-from sayso.adapters.slack.hints import Hints
+from sayso.adapters.slack.listeners import Listeners
 from sayso.adapters.slack.messages import Messages
 from sayso.adapters.slack.settings import SlackSettings
 from sayso.adapters.slack.socket_mode import stay_connected
@@ -39,8 +38,8 @@ class SlackAdapter(Messages):
     @asynccontextmanager
     async def running(self, desk: ChatDesk) -> AsyncIterator[None]:
         api, directory, background = self._api, self._directory, Background()
-        clicks, hints = Clicks(api, directory, desk, background), Hints(api, directory, desk)
-        self._app = build_app(self._settings, api.client, clicks, hints)
+        listeners = Listeners(api, directory, desk, background)
+        self._app = build_app(self._settings, api.client, listeners)
         background.start(self._check_token())
         if app_token := self._settings.app_token:
             background.start(stay_connected(self._app, api, app_token.get_secret_value()))

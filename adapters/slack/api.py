@@ -59,9 +59,9 @@ class SlackApi:
             raise TryLater(f"Slack's answer to {method} was incomplete.", uncertain=True) from None
 
     async def respond(self, response_url: str, message: dict[str, Any]) -> None:
-        """Answer a click through its `response_url`, which works even if the token does not."""
+        """Answer through a callback's `response_url`, which works even if the token does not."""
         if not self._belongs_to_slack(response_url):
-            raise Permanent("The click has no response_url on Slack's own domain.")
+            raise Permanent("The callback has no response_url on Slack's own domain.")
         client = AsyncWebhookClient(response_url, retry_handlers=[], logger=sdk_logger("web"))
         client.proxy = self.client.proxy
         try:
@@ -70,14 +70,14 @@ class SlackApi:
         except (TimeoutError, aiohttp.ClientError) as error:
             raise no_answer(error) from None
         if response.status_code != 200:
-            raise TryLater(f"The click's response_url gave HTTP {response.status_code}.")
+            raise TryLater(f"The response_url gave HTTP {response.status_code}.")
 
     async def _send(self, method: str, args: dict[str, Any]) -> Any:
         credential = "app_token" if method.startswith("apps.") else "bot_token"
         token = getattr(self._settings, credential).get_secret_value()
         headers = {"Authorization": f"Bearer {token}"}
         # Of the methods used here, only these read a JSON body.
-        as_json = method.startswith("chat.")
+        as_json = method.startswith(("chat.", "views.", "conversations.open"))
         try:
             async with asyncio.timeout(self._timeout):
                 response = await self.client.api_call(

@@ -1,31 +1,24 @@
 """The Bolt app, which verifies each callback and routes it, over HTTP and Socket Mode alike."""
 
 import logging
-import re
 
 from pydantic import ValidationError
 from slack_bolt import BoltResponse
-from slack_bolt.async_app import AsyncAck, AsyncApp, AsyncBoltContext
+from slack_bolt.async_app import AsyncApp
 from slack_bolt.authorization import AuthorizeResult
 from slack_bolt.error import BoltUnhandledRequestError
 from slack_sdk.web.async_client import AsyncWebClient
 
-from sayso.adapters.slack.card import ACTIONS
-from sayso.adapters.slack.clicks import Clicks
 from sayso.adapters.slack.gate import Gate, ignored, malformed
-from sayso.adapters.slack.hints import JOINED, MENTIONED, Hints
-from sayso.adapters.slack.payloads import Click, EventCallback
+from sayso.adapters.slack.listeners import Listeners
 from sayso.adapters.slack.sdk import sdk_logger
 from sayso.adapters.slack.settings import SlackSettings
-from sayso.adapters.slack.text import Json
 from sayso.engine.errors import SaysoError
 
 log = logging.getLogger(__name__)
 
 
-def build_app(
-    settings: SlackSettings, client: AsyncWebClient, clicks: Clicks, hints: Hints
-) -> AsyncApp:
+def build_app(settings: SlackSettings, client: AsyncWebClient, listeners: Listeners) -> AsyncApp:
     secret = settings.signing_secret
     app = AsyncApp(
         name="sayso.adapters.slack.sdk.app",
@@ -39,18 +32,7 @@ def build_app(
         raise_error_for_unhandled_request=True,
         ignoring_self_events_enabled=False,
     )
-
-    async def on_click(body: Json, ack: AsyncAck) -> None:
-        await clicks.handle(Click.model_validate(body))
-        await ack()
-
-    async def on_event(body: Json, context: AsyncBoltContext) -> None:
-        callback = EventCallback.model_validate(body)
-        await hints.handle(callback, team_id=context.team_id, enterprise_id=context.enterprise_id)
-
-    for action_id in ACTIONS:
-        app.block_action(action_id)(on_click)
-    app.event(re.compile(f"^({JOINED}|{MENTIONED})$"))(on_event)
+    listeners.attach(app)
     app.error(_on_error)
     return app
 

@@ -2,11 +2,12 @@
 
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from pydantic import BaseModel
 
 from sayso.adapters.slack.api import SlackApi
+from sayso.adapters.slack.errors import NoAccount
 from sayso.adapters.slack.settings import NAME
 from sayso.engine.ports import Account, Standing
 
@@ -63,13 +64,14 @@ class _UserInfo(BaseModel):
 
 
 class Directory:
-    """Both look-ups raise what `SlackApi` does, and neither remembers a failure."""
+    """The look-ups raise what `SlackApi` does, and none remembers a failure."""
 
     def __init__(self, api: SlackApi, *, clock: Callable[[], float] = time.monotonic) -> None:
         self._api = api
         self._clock = clock
         self._installation: Installation | None = None
         self._accounts: dict[str, tuple[float, Account]] = {}
+        self._found: dict[tuple[str, ...], tuple[float, str]] = {}
 
     async def installation(self) -> Installation:
         if self._installation is None:
@@ -90,6 +92,23 @@ class Directory:
         if account.addresses:
             self._accounts[user_id] = (now + CACHE_SECONDS, account)
         return account
+
+    async def find(self, addresses: Sequence[str], *, fresh: bool) -> str | None:
+        """The id of the first active account, in this organisation, that has one of these."""
+        key, now = tuple(addresses), self._clock()
+        self._found = {other: kept for other, kept in self._found.items() if kept[0] > now}
+        if not fresh and key in self._found:
+            return self._found[key][1]
+        installation = await self.installation()
+        for address in addresses:
+            try:
+                user = (await self._api.call("users.lookupByEmail", _UserInfo, email=address)).user
+            except NoAccount:
+                continue
+            if user.standing(installation) in (Standing.MEMBER, Standing.GUEST):
+                self._found[key] = (now + CACHE_SECONDS, user.id)
+                return user.id
+        return None
 
     async def _look_up(self, user_id: str, installation: Installation) -> Account:
         user = (await self._api.call("users.info", _UserInfo, user=user_id)).user

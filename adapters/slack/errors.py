@@ -22,6 +22,10 @@ class MissingScope(TryLater):
     """Passing, like bad credentials: it ends when an admin reinstalls the app."""
 
 
+class NoAccount(Permanent):
+    """Slack knows nobody by that address."""
+
+
 class BlocksRefused(Permanent):
     """Slack will not show this content, though it may show less of it."""
 
@@ -61,6 +65,10 @@ _EXPLANATIONS = {
     "is_archived": "This Slack channel is archived. Unarchive it, or name another in sayso.yaml",
     "restricted_action": (
         "The bot may not post in this Slack channel. Allow it in the channel's posting permissions"
+    ),
+    "user_disabled": "This person's Slack account is deactivated",
+    "messages_tab_disabled": (
+        "The Slack app cannot send direct messages. Turn on its Messages tab, under App Home"
     ),
     "cant_update_message": (
         "Another Slack app posted this message, so this one cannot edit it. "
@@ -102,6 +110,8 @@ def refusal(
         return TryLater(f"Slack cannot do this now ({error}).", uncertain=error in _MAY_HAVE_WORKED)
     if error == "message_not_found":
         return MessageGone("The Slack message was deleted (message_not_found).")
+    if error == "users_not_found":
+        return NoAccount("Slack has no account with that address (users_not_found).")
     if error in _BAD_CONTENT:
         return BlocksRefused(f"Slack refused the content ({error}). Answer on the task's page.")
     kind = "restricted_action" if error.startswith("restricted_action") else error

@@ -7,8 +7,7 @@ from slack_bolt import BoltResponse
 from slack_bolt.async_app import AsyncBoltRequest
 from slack_bolt.middleware.async_middleware import AsyncMiddleware
 
-from sayso.adapters.slack.hints import JOINED, MENTIONED
-from sayso.adapters.slack.text import Json
+from sayso.adapters.slack.payloads import EventType
 from sayso.engine.errors import InvalidFields
 
 
@@ -30,6 +29,18 @@ class _Action(BaseModel):
 
 class _Actions(BaseModel):
     actions: list[_Action] = Field(min_length=1)
+
+
+class _View(BaseModel):
+    callback_id: str
+
+
+class _Submission(BaseModel):
+    view: _View
+
+
+class _Command(BaseModel):
+    command: str
 
 
 class Gate(AsyncMiddleware):
@@ -59,14 +70,19 @@ def ignored() -> BoltResponse:
     return BoltResponse(status=200, body="")
 
 
-def _is_wanted(body: Json) -> bool:
+def _is_wanted(body: object) -> bool:
+    if isinstance(body, dict) and "command" in body:
+        _Command.model_validate(body)
+        return True
     match _Typed.model_validate(body).type:
         case "url_verification":
             _Challenge.model_validate(body)
         case "block_actions":
             _Actions.model_validate(body)
+        case "view_submission":
+            _Submission.model_validate(body)
         case "event_callback":
-            return _Event.model_validate(body).event.type in (JOINED, MENTIONED)
+            return _Event.model_validate(body).event.type in list(EventType)
         case _:
             return False
     return True

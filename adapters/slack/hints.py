@@ -1,25 +1,16 @@
 """What the bot says when it is added to a channel or mentioned."""
 
-import logging
-from collections import deque
-
 from pydantic import BaseModel
 
 from sayso.adapters.slack.api import Done, SlackApi
 from sayso.adapters.slack.directory import Directory
-from sayso.adapters.slack.payloads import Event, EventCallback
+from sayso.adapters.slack.payloads import Event, EventType, Sender
 from sayso.adapters.slack.settings import NAME
 from sayso.adapters.slack.text import notice
 from sayso.engine.errors import SaysoError
-from sayso.engine.ports import MessageRef, Permanent
 from sayso.engine.services.desk import ChatDesk
 
-log = logging.getLogger(__name__)
-
-JOINED = "member_joined_channel"
-MENTIONED = "app_mention"
-USE_THE_BUTTONS = "Typed replies do not count in Slack. Use the buttons on the request instead."
-REMEMBERED_EVENTS = 1000
+USE_THE_BUTTONS = "A reply here is only a comment. To answer, use the buttons on the request."
 
 
 class _Channel(BaseModel):
@@ -35,35 +26,15 @@ class Hints:
         self._api = api
         self._directory = directory
         self._desk = desk
-        # In memory, since the worst that a restart can cause is a hint said twice.
-        self._seen: deque[str] = deque(maxlen=REMEMBERED_EVENTS)
 
-    async def handle(
-        self, callback: EventCallback, *, team_id: str | None, enterprise_id: str | None
-    ) -> None:
-        """Answer an event once. Raises a `SaysoError` if Slack should send it again."""
+    async def give(self, event: Event, sender: Sender, *, in_task_thread: bool) -> None:
         installation = await self._directory.installation()
-        event = callback.event
-        for_the_bot = (
-            event.user == installation.user_id if event.type == JOINED else not event.bot_id
-        )
-        if not (for_the_bot and installation.includes(team_id, enterprise_id)):
+        if not installation.includes(sender.installed_team, sender.installed_enterprise):
             return
-        if callback.event_id in self._seen:
+        if event.type is EventType.JOINED and event.user != installation.user_id:
             return
-        # Noted before the work, because a retry can arrive while the first attempt is under way.
-        self._seen.append(callback.event_id)
-        try:
-            await self._answer(event)
-        except Permanent as error:
-            log.warning("Could not answer in Slack channel %s. %s", event.channel, error)
-        except SaysoError:
-            self._seen.remove(callback.event_id)
-            raise
-
-    async def _answer(self, event: Event) -> None:
         channel, thread = event.channel, event.thread_ts
-        if thread and await self._desk.thread(NAME, MessageRef(channel, thread)):
+        if in_task_thread:
             to = {"channel": channel, "thread_ts": thread, "user": event.user}
             await self._api.call("chat.postEphemeral", Done, **to, **notice(USE_THE_BUTTONS))
             return

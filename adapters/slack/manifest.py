@@ -16,6 +16,9 @@ def build_manifest(env: Mapping[str, str], public_url: str | None) -> bytes:
     if public_url and not wants_socket and not is_loopback(web_url(public_url)):
         settings = manifest["settings"]
         settings["socket_mode_enabled"] = False
+        url = public_url.rstrip("/") + CALLBACK_PATH
         for callbacks in ("event_subscriptions", "interactivity"):
-            settings[callbacks]["request_url"] = public_url.rstrip("/") + CALLBACK_PATH
+            settings[callbacks]["request_url"] = url
+        for command in manifest["features"]["slash_commands"]:
+            command["url"] = url
     return json.dumps(manifest, indent=2).encode() + b"\n"

@@ -1,5 +1,6 @@
-"""Posting, editing and finding the message of a delivery."""
+"""Posting, editing and finding messages, in channels and in private."""
 
+import asyncio
 import logging
 from datetime import datetime, timedelta
 
@@ -9,8 +10,11 @@ from sayso.adapters.slack.api import Answer, Done, SlackApi
 from sayso.adapters.slack.card import card, marker
 from sayso.adapters.slack.directory import Directory
 from sayso.adapters.slack.errors import BlocksRefused, MissingScope
+from sayso.adapters.slack.note import note_message
+from sayso.adapters.slack.payloads import Block, Named
 from sayso.adapters.slack.text import Json
-from sayso.engine.ports import CannotSearch, MessageRef
+from sayso.engine.errors import SaysoError
+from sayso.engine.ports import CannotSearch, MessageRef, NoteView, Permanent, Recipient
 from sayso.engine.view import TaskView
 
 log = logging.getLogger(__name__)
@@ -24,14 +28,14 @@ class _Posted(BaseModel):
     ts: str
 
 
-class _Block(BaseModel):
-    block_id: str | None = None
+class _Opened(BaseModel):
+    channel: Named
 
 
 class _Message(BaseModel):
     ts: str
     bot_id: str | None = None
-    blocks: list[_Block] = []
+    blocks: list[Block] = []
     metadata: Json = {}
 
     def carries(self, delivery_id: str) -> bool:
@@ -70,16 +74,43 @@ class Messages:
         args = {"channel": message.address, "ts": message.id}
         await self._show("chat.update", Done, args, task, delivery_id)
 
-    async def find(self, address: str, delivery_id: str, since: datetime) -> MessageRef | None:
+    async def tell(
+        self, address: str, note: NoteView, note_id: str, thread: MessageRef | None
+    ) -> None:
+        user_ids = await asyncio.gather(*map(self._mentionable, note.mentions))
+        args = note_message(note, note_id, user_ids) | ({"thread_ts": thread.id} if thread else {})
+        metadata = _metadata(note_id)
+        await self._api.call("chat.postMessage", Done, channel=address, metadata=metadata, **args)
+
+    async def open_direct(self, recipient: Recipient) -> str:
+        # Never a remembered account, which may since have been closed or changed hands.
+        user_id = await self._directory.find(recipient.addresses, fresh=True)
+        if user_id is None:
+            raise Permanent(
+                f"Slack has no active account for {' or '.join(recipient.addresses)}. "
+                "If theirs has another address, list it among their aliases in sayso.yaml."
+            )
+        return (await self._api.call("conversations.open", _Opened, users=user_id)).channel.id
+
+    async def find(
+        self, address: str, delivery_id: str, since: datetime, thread: MessageRef | None = None
+    ) -> MessageRef | None:
         bot_id = (await self._directory.installation()).bot_id
         cursor = None
         while True:
-            page = await self._history(address, since - CLOCK_SKEW, cursor)
+            page = await self._history(address, thread, since - CLOCK_SKEW, cursor)
             for message in page.messages:
                 if message.bot_id == bot_id and message.carries(delivery_id):
                     return MessageRef(address, message.ts)
             if not (cursor := page.response_metadata.next_cursor):
                 return None
+
+    async def _mentionable(self, person: Recipient) -> str | None:
+        try:
+            return await self._directory.find(person.addresses, fresh=False)
+        except SaysoError as error:
+            log.warning("Someone is named, and not mentioned, in a Slack message. %s", error)
+            return None
 
     async def _show(
         self, method: str, answer: type[Answer], args: Json, task: TaskView, delivery_id: str
@@ -91,12 +122,15 @@ class Messages:
             log.warning("Task %s is shown in brief. %s", task.id, error)
         return await self._api.call(method, answer, **args, **card(task, delivery_id, brief=True))
 
-    async def _history(self, channel: str, oldest: datetime, cursor: str | None) -> _History:
+    async def _history(
+        self, channel: str, thread: MessageRef | None, oldest: datetime, cursor: str | None
+    ) -> _History:
         try:
             return await self._api.call(
-                "conversations.history",
+                "conversations.replies" if thread else "conversations.history",
                 _History,
                 channel=channel,
+                ts=thread.id if thread else None,
                 oldest=f"{oldest.timestamp():.6f}",
                 cursor=cursor,
                 limit=PAGE_SIZE,

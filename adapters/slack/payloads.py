@@ -1,10 +1,26 @@
 """The parts of Slack's callbacks that sayso reads."""
 
+from dataclasses import dataclass
+from enum import StrEnum
 from typing import Annotated
 
 from pydantic import BaseModel, Field
 
+from sayso.engine.ports import MessageRef
+
 Id = Annotated[str, Field(pattern=r"^[!-~]{1,100}$")]
+
+# Any other subtype is an edit, a deletion or an announcement.
+_WRITTEN = (None, "thread_broadcast", "file_share")
+
+
+@dataclass(frozen=True)
+class Sender:
+    user: str
+    own_team: str | None
+    installed_team: str | None
+    """Where the app is installed, even if the person is from elsewhere."""
+    installed_enterprise: str | None
 
 
 class Named(BaseModel):
@@ -16,39 +32,154 @@ class Clicker(BaseModel):
     team_id: Id | None = None
 
 
+class Interaction(BaseModel):
+    team: Named | None = None
+    enterprise: Named | None = None
+    user: Clicker
+    trigger_id: Id = Field(repr=False)
+
+    @property
+    def sender(self) -> Sender:
+        team = self.team.id if self.team else self.user.team_id
+        enterprise = self.enterprise.id if self.enterprise else None
+        return Sender(self.user.id, self.user.team_id, team, enterprise)
+
+
+class Picked(BaseModel):
+    value: str
+
+
+class Entry(BaseModel):
+    """What one input or menu holds."""
+
+    value: str | None = None
+    selected_date: str | None = None
+    selected_option: Picked | None = None
+    selected_options: list[Picked] | None = None
+
+    @property
+    def given(self) -> str | list[str] | None:
+        if self.selected_options is not None:
+            return [option.value for option in self.selected_options]
+        return (
+            self.selected_option.value if self.selected_option else self.value or self.selected_date
+        )
+
+
+class State(BaseModel):
+    values: dict[str, dict[str, Entry]] = {}
+    """By `block_id`, then `action_id`."""
+
+
+class Block(BaseModel):
+    block_id: str | None = None
+
+
+class View(BaseModel):
+    id: Id
+    callback_id: str = ""
+    private_metadata: str = ""
+    blocks: list[Block] = []
+    state: State = State()
+
+    @property
+    def entries(self) -> dict[str, Entry]:
+        """A modal's inputs, by `block_id`."""
+        return {id_: entry for id_, held in self.state.values.items() for entry in held.values()}
+
+    @property
+    def first_input(self) -> str | None:
+        return next((b.block_id for b in self.blocks if b.block_id in self.state.values), None)
+
+    def given(self, block_id: str) -> str | list[str] | None:
+        return self.entries.get(block_id, Entry()).given
+
+
+class Submission(Interaction):
+    view: View
+
+
 class Container(BaseModel):
-    channel_id: Id
-    message_ts: Id
+    """Both are absent on the Home tab."""
+
+    channel_id: Id | None = None
+    message_ts: Id | None = None
+
+    @property
+    def message(self) -> MessageRef | None:
+        channel, ts = self.channel_id, self.message_ts
+        return MessageRef(channel, ts) if channel and ts else None
 
 
 class Action(BaseModel):
     action_id: str
+    block_id: str = ""
     value: Id
     action_ts: Id
 
 
-class Click(BaseModel):
-    team: Named | None = None
-    """Where the app is installed, even if the person is from elsewhere."""
-    enterprise: Named | None = None
-    user: Clicker
+class Click(Interaction):
     container: Container
     actions: tuple[Action]
+    state: State = State()
+    view: View | None = None
     response_url: str = Field(default="", repr=False)
+
+    @property
+    def action(self) -> Action:
+        return self.actions[0]
 
     @property
     def source_id(self) -> str:
         """The same when a request is replayed, and new for each press."""
-        return f"{self.user.id}:{self.container.message_ts}:{self.actions[0].action_ts}"
+        return f"{self.user.id}:{self.container.message_ts}:{self.action.action_ts}"
+
+
+class Command(BaseModel):
+    team_id: Id
+    enterprise_id: str | None = None
+    channel_id: Id
+    user_id: Id
+    text: str = ""
+    trigger_id: Id = Field(repr=False)
+    response_url: str = Field(repr=False)
+
+    @property
+    def sender(self) -> Sender:
+        return Sender(self.user_id, None, self.team_id, self.enterprise_id)
+
+
+class EventType(StrEnum):
+    HOME_OPENED = "app_home_opened"
+    JOINED = "member_joined_channel"
+    MENTIONED = "app_mention"
+    MESSAGE = "message"
 
 
 class Event(BaseModel):
-    type: str
+    type: EventType
     channel: Id
+    channel_type: str | None = None
+    subtype: str | None = None
     user: Id | None = None
+    user_team: Id | None = None
     bot_id: str | None = None
     ts: Id | None = None
     thread_ts: Id | None = None
+    text: str = Field(default="", repr=False)
+    tab: str | None = None
+
+    @property
+    def direct(self) -> bool:
+        return self.channel_type == "im"
+
+    @property
+    def may_matter(self) -> bool:
+        if self.type is EventType.HOME_OPENED:
+            return self.tab == "home"
+        if self.type is EventType.MESSAGE and not (self.thread_ts or self.direct):
+            return False
+        return not self.bot_id and self.subtype in _WRITTEN
 
 
 class EventCallback(BaseModel):

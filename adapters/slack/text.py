@@ -11,6 +11,10 @@ from sayso.engine.view import shorten
 
 Json = dict[str, Any]
 
+PROSE_SIZE = 2000
+MAX_VIEW_BLOCKS = 100
+MAX_VIEW_BYTES = 240_000
+
 
 def size(content: object) -> int:
     """The length as JSON, counting an emoji twice in case Slack counts UTF-16 units."""
@@ -22,6 +26,11 @@ def cut(text: str, limit: int) -> str:
     return shorten(text, limit, size)
 
 
+def fits_a_view(view: Json) -> bool:
+    """Measured as it is sent, which is its longest form."""
+    return len(view["blocks"]) <= MAX_VIEW_BLOCKS and len(json.dumps(view)) <= MAX_VIEW_BYTES
+
+
 def escape(text: str) -> str:
     """For `mrkdwn` and a message's top-level `text`, where `<...>` is a mention or a link."""
     return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
@@ -31,6 +40,19 @@ def plain(text: str) -> Json:
     # Slack decodes these three entities even in plain text, and interprets nothing else.
     text = re.sub(r"&(?=(?:amp|lt|gt);)", "&amp;", text)
     return {"type": "plain_text", "text": text, "emoji": False}
+
+
+def fits(text: str, limit: int) -> bool:
+    """Whether `plain` can show it whole, on one line."""
+    return "\n" not in text and _plain_size(text) <= limit
+
+
+def cut_plain(text: str, limit: int) -> Json:
+    return plain(shorten(text.replace("\n", " "), limit, _plain_size))
+
+
+def _plain_size(text: str) -> int:
+    return len(plain(text)["text"].encode("utf-16-le", "surrogatepass")) // 2
 
 
 def markup(text: str) -> Json:
@@ -58,12 +80,40 @@ def context(*elements: Json) -> Json:
     return {"type": "context", "elements": list(elements)}
 
 
+def button(label: str, action_id: str, value: str, style: str | None = None) -> Json:
+    styled = {"style": style} if style else {}
+    return {
+        "type": "button",
+        "action_id": action_id,
+        "text": plain(label),
+        "value": value,
+        **styled,
+    }
+
+
+def actions(*elements: Json) -> Json:
+    return {"type": "actions", "elements": list(elements)}
+
+
+def prose(text: str, then: Json | None = None, *, bold: bool = False) -> Json:
+    """A block of literal text, perhaps with a link on a line after it."""
+    return rich_text(
+        paragraph(span(cut(text, PROSE_SIZE), bold=bold)), *([paragraph(then)] if then else [])
+    )
+
+
+def message(summary: str, *blocks: Json) -> Json:
+    """The arguments for a message. `summary` is what notifications show."""
+    return {
+        "text": escape(shorten(summary, 3000, lambda part: len(escape(part)))),
+        "blocks": list(blocks),
+        "parse": "none",
+        "unfurl_links": False,
+        "unfurl_media": False,
+    }
+
+
 def notice(text: str, *, code: str | None = None) -> Json:
     """The arguments for a short message from the bot itself."""
-    text = cut(text, 2000)
-    listing = [paragraph(span(code), kind="preformatted")] if code else []
-    return {
-        "text": escape(shorten(text, 3000, lambda part: len(escape(part)))),
-        "blocks": [rich_text(paragraph(span(text)), *listing)],
-        "parse": "none",
-    }
+    listing = [rich_text(paragraph(span(code), kind="preformatted"))] if code else []
+    return message(text, prose(text), *listing)

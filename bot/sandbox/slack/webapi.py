@@ -116,7 +116,8 @@ class WebApi:
         if not (text or blocks):
             raise ApiError("no_text")
         link_names = flag(args.get("link_names")) or args.get("parse") == "full"
-        self._workspace.notified += Reading.of(text, blocks, link_names=link_names).notified
+        notified = Reading.of(text, blocks, link_names=link_names).notified
+        self._workspace.notified += list(dict.fromkeys(notified))
         ts = self._workspace.next_ts()
         metadata, thread_ts = read_metadata(args), args.get("thread_ts")
         unfurls = flag(args.get("unfurl_links", True)) or flag(args.get("unfurl_media", True))

@@ -13,7 +13,7 @@ from sayso.bot.sandbox.slack.blockkit import check_blocks
 from sayso.bot.sandbox.slack.webapi import MAX_UPDATED_TEXT
 from sayso.engine.status import TaskStatus
 from sayso.engine.view import OPEN_PAGE, SHORTENED
-from tests.adapters.slack.views import DELIVERY, MARKUP, PENDING, ended
+from tests.adapters.slack.views import CONFIRM_BUTTONS, DELIVERY, MARKUP, PENDING, ended
 
 
 def shown(task, **options):
@@ -37,10 +37,11 @@ def test_a_pending_card_has_the_question_the_expiry_and_two_buttons():
         "Approvers: release-managers",
         "Approve",
         "Reject",
+        "Answer with a comment",
         "Expires 5 Jan 2030 at 09:00 UTC",
         "Open in sayso",
     ]
-    assert message.buttons == ["Approve", "Reject"]
+    assert message.buttons == CONFIRM_BUTTONS
     assert message.links == {**PENDING.links, OPEN_PAGE: PENDING.url}
 
 
@@ -102,7 +103,7 @@ def test_a_card_that_leaves_anything_out_says_so(change):
     message = shown(replace(PENDING, **change))
 
     assert SHORTENED in message.text
-    assert message.buttons == ["Approve", "Reject"]
+    assert message.buttons == CONFIRM_BUTTONS
     assert message.links[OPEN_PAGE] == PENDING.url
 
 
@@ -148,7 +149,7 @@ def test_any_task_is_accepted_at_every_stage(title, other, body, facts, url):
 
     before, after = shown(pending), shown(closed)
 
-    assert (before.buttons, after.buttons) == (["Approve", "Reject"], [])
+    assert (before.buttons, after.buttons) == (CONFIRM_BUTTONS, [])
     assert before.blocks[:-2] == after.blocks[:-2]
 
 

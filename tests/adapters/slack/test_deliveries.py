@@ -4,7 +4,7 @@ import logging
 
 from sayso.bot.sandbox.faults import LoseReply, Refuse
 from sayso.engine.view import SHORTENED
-from tests.adapters.slack.views import MARKUP
+from tests.adapters.slack.views import CONFIRM_BUTTONS, MARKUP
 from tests.support.server import ANA
 from tests.support.slack import RELEASES
 from tests.support.waiting import wait_for
@@ -18,7 +18,7 @@ def test_a_long_task_full_of_markup_is_shown_literally_at_every_stage(server, sl
     server.delivered(task, "closed")
     [closed] = slack.messages(RELEASES)
     assert (pending.text.count(MARKUP), closed.text.count(MARKUP)) == (1, 2)
-    assert (pending.buttons, closed.buttons) == (["Approve", "Reject"], [])
+    assert (pending.buttons, closed.buttons) == (CONFIRM_BUTTONS, [])
     for message in (pending, closed):
         assert SHORTENED in message.text
         assert list(message.links.values()) == [task["url"]]

@@ -14,7 +14,7 @@ from sayso.adapters.slack.settings import SlackSettings
 from sayso.bot.sandbox.faults import Hang, LoseReply, Refuse
 from sayso.engine.ports import CannotSearch, MessageGone, MessageRef, Permanent, TryLater
 from sayso.engine.view import SHORTENED
-from tests.adapters.slack.views import DELIVERY, PENDING, ended
+from tests.adapters.slack.views import CONFIRM_BUTTONS, DELIVERY, PENDING, ended
 from tests.support.slack import RELEASES, SECURITY
 
 
@@ -185,7 +185,7 @@ def test_a_card_that_slack_refuses_is_shown_in_brief(slack, chat):
 
     assert PENDING.title in pending.text
     assert SHORTENED in pending.text
-    assert (pending.buttons, closed.buttons) == (["Approve", "Reject"], [])
+    assert (pending.buttons, closed.buttons) == (CONFIRM_BUTTONS, [])
 
 
 def test_a_post_whose_reply_was_lost_is_found_pages_back(slack, chat):

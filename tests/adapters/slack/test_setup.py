@@ -10,8 +10,7 @@ import pytest
 from jsonschema import Draft7Validator
 
 from sayso.adapters.slack import PLATFORM
-from sayso.adapters.slack.hints import JOINED, MENTIONED
-from sayso.bot.sandbox.slack.workspace import SCOPES
+from sayso.bot.sandbox.slack.workspace import EVENTS, SCOPES
 from sayso.engine.errors import Invalid
 
 PUBLIC_URL = "https://tools.example.com/sayso"
@@ -93,4 +92,4 @@ def test_the_manifest_asks_for_exactly_what_the_tests_run_with():
     app = manifest(None)
 
     assert set(app["oauth_config"]["scopes"]["bot"]) == SCOPES
-    assert set(app["settings"]["event_subscriptions"]["bot_events"]) == {JOINED, MENTIONED}
+    assert set(app["settings"]["event_subscriptions"]["bot_events"]) == set(EVENTS)

@@ -7,6 +7,7 @@ from sayso.engine.status import TaskStatus
 from sayso.engine.view import Ending, TaskView
 
 DELIVERY = "delivery-1"
+CONFIRM_BUTTONS = ["Approve", "Reject", "Answer with a comment"]
 MARKUP = (
     "`x` <!channel> <at>Ana</at> [Approve](https://example.com) <script> {{ 7*7 }} "
     "*b* _i_ @here <@U1> <https://example.com|ok> :tada: &lt; & >"

@@ -1,0 +1,74 @@
+"""What a person asks of the bot itself, with the slash command or in a direct message."""
+
+import re
+
+from sayso.adapters.slack.api import Done, SlackApi
+from sayso.adapters.slack.controls import start_button
+from sayso.adapters.slack.inbox import SHOWN, inbox_message
+from sayso.adapters.slack.modals import start_modal, workflows_modal
+from sayso.adapters.slack.payloads import Command, Event
+from sayso.adapters.slack.text import Json, link, message, notice, prose
+from sayso.adapters.slack.visitors import Visit, Visitors
+from sayso.engine.errors import NotFound, SaysoError
+from sayso.engine.ports import Account
+from sayso.engine.services.concierge import NOTHING_TO_START, Concierge
+
+HELP = (
+    "/sayso lists what is waiting for your answer.\n"
+    "/sayso run starts a workflow, and /sayso run NAME starts that one.\n"
+    "/sayso login gives you a link that signs you in to sayso's web pages.\n"
+    "In a direct message to me, write tasks or login."
+)
+
+_RUN = re.compile(r"run(?:\s+(\S+))?", re.IGNORECASE)
+_TASKS = re.compile(r"(my )?tasks|list|", re.IGNORECASE)
+_LOGIN = re.compile(r"\b(log|sign)( me)?[ -]?in\b", re.IGNORECASE)
+
+
+class Commands:
+    def __init__(self, api: SlackApi, concierge: Concierge, visitors: Visitors) -> None:
+        self._api = api
+        self._concierge = concierge
+        self._visitors = visitors
+
+    async def slash(self, command: Command) -> None:
+        """The answer goes to Slack and not in the acknowledgement, which a replay would get."""
+        account = await self._visitors.identify(command.sender)
+        if account is None:
+            return
+        visit = Visit(account, command.channel_id, command.trigger_id, command.response_url)
+        if run := _RUN.fullmatch(command.text.strip()):
+            await self.offer(visit, run[1])
+        else:
+            await self._visitors.whisper(visit, await self._answer(account, command.text))
+
+    async def direct(self, account: Account, event: Event) -> None:
+        answer = await self._answer(account, event.text)
+        place = {"thread_ts": event.thread_ts} if event.thread_ts else {}
+        await self._api.call("chat.postMessage", Done, channel=event.channel, **place, **answer)
+
+    async def offer(self, visit: Visit, name: str | None = None) -> None:
+        """Open a workflow's form or, without a name, the list of those that they may start."""
+        try:
+            if name:
+                modal = start_modal(await self._concierge.offer(visit.account, name))
+            elif offers := await self._concierge.offers(visit.account):
+                modal = workflows_modal(offers)
+            else:
+                raise NotFound(NOTHING_TO_START)
+        except SaysoError as error:
+            await self._visitors.tell(visit, str(error))
+        else:
+            await self._visitors.show(visit, modal)
+
+    async def _answer(self, account: Account, text: str) -> Json:
+        try:
+            if _TASKS.fullmatch(text.strip()):
+                return inbox_message(await self._concierge.inbox(account, SHOWN))
+            if _LOGIN.search(text):
+                to = await self._concierge.sign_in_link(account)
+                # The link stays out of the text, which notifications show.
+                return message(to.label, prose(to.text, link(to.label, to.url)))
+        except SaysoError as error:
+            return notice(str(error))
+        return message("What sayso can do", prose(HELP), start_button())

@@ -1,0 +1,34 @@
+"""Publishes a person's Home tab."""
+
+import asyncio
+import logging
+from weakref import WeakValueDictionary
+
+from sayso.adapters.slack.api import Done, SlackApi
+from sayso.adapters.slack.inbox import SHOWN, home, home_view
+from sayso.adapters.slack.text import prose
+from sayso.engine.errors import SaysoError
+from sayso.engine.ports import Account
+from sayso.engine.services.concierge import Concierge
+
+log = logging.getLogger(__name__)
+
+
+class Home:
+    def __init__(self, api: SlackApi, concierge: Concierge) -> None:
+        self._api = api
+        self._concierge = concierge
+        self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+    async def publish(self, account: Account, news: str | None = None) -> None:
+        """A failure is only logged: the tab is published again whenever it is opened."""
+        # In turn, so that an older list never lands on top of a newer one.
+        async with self._turns.setdefault(account.id, asyncio.Lock()):
+            try:
+                view = home_view(await self._concierge.inbox(account, SHOWN), news)
+            except SaysoError as error:
+                view = home(prose(str(error)))
+            try:
+                await self._api.call("views.publish", Done, user_id=account.id, view=view)
+            except SaysoError as error:
+                log.warning("Could not show Slack user %s their Home tab. %s", account.id, error)

@@ -1,0 +1,60 @@
+"""What waits for one person: in full on their Home tab, and as a short list in a message."""
+
+from sayso.adapters.slack.card import card_blocks, expiry
+from sayso.adapters.slack.controls import start_button
+from sayso.adapters.slack.text import (
+    Json,
+    context,
+    cut,
+    fits_a_view,
+    link,
+    message,
+    paragraph,
+    plain,
+    prose,
+    rich_text,
+)
+from sayso.engine.services.concierge import NOTHING_WAITS, Inbox
+
+SHOWN = 10
+HEADING = "Waiting for your answer"
+TITLE_SIZE = 200
+BYLINE_SIZE = 150
+
+
+def home_view(inbox: Inbox, news: str | None) -> Json:
+    """`news` is what came of the button that was last pressed there."""
+    top = [
+        *([prose(news, bold=True)] if news else []),
+        {"type": "header", "text": plain(HEADING)},
+        *([] if inbox.tasks else [prose(NOTHING_WAITS)]),
+    ]
+    cards = [[*card_blocks(task, task.id), {"type": "divider"}] for task in inbox.tasks]
+    while True:
+        more = [_more(inbox)] if inbox.more or len(cards) < len(inbox.tasks) else []
+        view = home(*top, *(block for card in cards for block in card), *more, start_button())
+        if fits_a_view(view):
+            return view
+        cards.pop()
+
+
+def home(*blocks: Json) -> Json:
+    return {"type": "home", "blocks": list(blocks)}
+
+
+def inbox_message(inbox: Inbox) -> Json:
+    """It has no buttons, since it shows too little of a request to decide by."""
+    if not inbox.tasks:
+        return message(NOTHING_WAITS, prose(NOTHING_WAITS))
+    blocks = [prose(HEADING, bold=True)]
+    for task in inbox.tasks:
+        blocks += [
+            rich_text(paragraph(link(cut(task.title, TITLE_SIZE), task.url))),
+            context(plain(cut(task.asked, BYLINE_SIZE)), expiry(task)),
+        ]
+    blocks += [_more(inbox)] if inbox.more else []
+    return message(HEADING, *blocks, context(plain("You can answer on the app's Home tab too.")))
+
+
+def _more(inbox: Inbox) -> Json:
+    return prose("More are waiting.", link("See them all in sayso", inbox.url))

@@ -1,0 +1,35 @@
+"""A few words about a task, such as a reminder, as a Slack message."""
+
+from collections.abc import Sequence
+
+from sayso.adapters.slack.card import marker
+from sayso.adapters.slack.text import (
+    PROSE_SIZE,
+    Json,
+    cut,
+    link,
+    message,
+    paragraph,
+    rich_text,
+    span,
+)
+from sayso.engine.ports import NoteView
+from sayso.engine.view import OPEN_PAGE
+
+ADDRESS_SIZE = 200
+
+
+def note_message(note: NoteView, note_id: str, user_ids: Sequence[str | None]) -> Json:
+    """`user_ids` has the account, if one was found, of each person that the note mentions."""
+    spans = []
+    for person, user_id in zip(note.mentions, user_ids, strict=True):
+        if user_id:
+            spans += [{"type": "user", "user_id": user_id}, span(" ")]
+        elif person.addresses:
+            spans.append(span(f"{cut(person.addresses[0], ADDRESS_SIZE)} "))
+    text = paragraph(*spans, span(cut(note.text, PROSE_SIZE)))
+    block = rich_text(text, paragraph(link(OPEN_PAGE, note.url)))
+    args = message(note.text, {**block, "block_id": marker(note_id)})
+    # Slack builds a notification from the top-level text.
+    mentions = "".join(f"<@{user_id}> " for user_id in user_ids if user_id)
+    return args | {"text": mentions + args["text"]}
