@@ -9,8 +9,21 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from sayso.bot.settings import OidcSettings
-from sayso.bot.web import account, errors, listing, run, signin, task
+from sayso.bot.web import (
+    account,
+    audit,
+    errors,
+    listing,
+    notices,
+    people,
+    run,
+    signin,
+    start,
+    task,
+    tokens,
+)
 from sayso.bot.web.session import HOME
+from sayso.bot.web.sign_on import sign_on_routes
 from sayso.bot.web.site import Site
 from sayso.bot.web.visit import Handler, SignedOut, admit
 from sayso.engine.errors import SaysoError
@@ -20,18 +33,35 @@ _SIGNED_IN: tuple[tuple[str, str, Handler], ...] = (
     ("GET", "/approvals", listing.show),
     ("GET", "/approvals/{id}", task.show),
     ("POST", "/approvals/{id}/answer", task.answer),
+    ("POST", "/approvals/{id}/reassign", task.reassign),
+    ("POST", "/approvals/{id}/delegate", task.delegate),
     ("POST", "/approvals/{id}/cancel", task.cancel),
     ("POST", "/approvals/{id}/deliveries/{delivery}/retry", task.retry),
     ("GET", "/runs/{id}", run.show),
     ("POST", "/runs/{id}/cancel", run.cancel),
+    ("GET", "/workflows", start.choose),
+    ("GET", "/workflows/{name}", start.show),
+    ("POST", "/workflows/{name}/start", start.start),
+    ("GET", "/notices", notices.show),
+    ("POST", "/notices/seen", notices.mark_seen),
+    ("GET", "/audit", audit.show),
+    ("GET", "/audit/download", audit.download),
+    ("GET", "/admin/tokens", tokens.show),
+    ("POST", "/admin/tokens/create", tokens.create),
+    ("POST", "/admin/tokens/{token}/revoke", tokens.revoke),
+    ("GET", "/admin/people", people.show),
+    ("GET", "/admin/people/confirm", people.confirm),
+    ("POST", "/admin/people/disable", people.disable),
+    ("POST", "/admin/people/enable", people.enable),
     ("GET", "/account", account.show),
+    ("POST", "/account/profile", account.save),
     ("POST", "/account/sessions/{session}/revoke", account.revoke),
     ("POST", "/logout", account.sign_out),
 )
 
 
 def build_pages(engine: Engine, sign_on: OidcSettings) -> Starlette:
-    site = Site(engine)
+    site = Site(engine, single_sign_on=sign_on.issuer is not None)
 
     async def home(_: Request) -> Response:
         return site.redirect(HOME)
@@ -41,6 +71,7 @@ def build_pages(engine: Engine, sign_on: OidcSettings) -> Starlette:
             Route("/", home),
             Route("/approvals/", home),
             Route("/static/{name}", site.assets.serve),
+            *sign_on_routes(site, sign_on),
             Route("/login", partial(signin.explain, site)),
             Route("/login/{secret}", partial(signin.offer, site)),
             Route("/login/{secret}", partial(signin.sign_in, site), methods=["POST"]),

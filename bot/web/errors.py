@@ -7,9 +7,9 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from sayso.bot.http_errors import status_of
-from sayso.bot.web.session import remember_wanted
+from sayso.bot.web.session import HOME, page_of, remember_wanted
 from sayso.bot.web.site import Site
-from sayso.bot.web.visit import typed_comment, viewer
+from sayso.bot.web.visit import own_path, unsent, viewer
 from sayso.engine.store.database import DatabaseFault
 
 log = logging.getLogger(__name__)
@@ -25,10 +25,10 @@ _HEADINGS = {
 
 
 def signed_out(site: Site, request: Request, _: Exception) -> Response:
-    response = site.render("signed_out.html", 401, comment=typed_comment(request))
+    response = site.render("signed_out.html", 401, **unsent(request))
     # A forgotten tab that keeps refreshing itself is not what the person wants to see next.
     if "hx-request" not in request.headers:
-        remember_wanted(response, _page_behind(request), site.public_url)
+        remember_wanted(response, _page_behind(request) or HOME, site.public_url)
     return response
 
 
@@ -54,6 +54,7 @@ def unexpected(site: Site, request: Request, _: Exception) -> Response:
 
 
 def _page(site: Site, request: Request, status: int, message: str) -> Response:
+    worth_reopening = status == 405 or status >= 500 or (request.method == "POST" and status != 404)
     return site.render(
         "error.html",
         status,
@@ -61,14 +62,13 @@ def _page(site: Site, request: Request, status: int, message: str) -> Response:
         status=status,
         heading=_HEADINGS.get(status, "Something went wrong"),
         message=message,
-        comment=typed_comment(request),
-        back=_page_behind(request) if status != 404 and "id" in request.path_params else None,
+        **unsent(request),
+        back=_page_behind(request) if worth_reopening else None,
     )
 
 
-def _page_behind(request: Request) -> str:
+def _page_behind(request: Request) -> str | None:
     """The page that was asked for, or the one that holds the form which was sent."""
-    path: str = request.scope["path"].removeprefix(request.scope.get("root_path", ""))
-    page = "/".join(path.split("/")[: 3 if "id" in request.path_params else 2])
+    page = page_of(own_path(request))
     query = request.scope["query_string"].decode("latin-1")
-    return f"{page}?{query}" if query else page
+    return f"{page}?{query}" if page and query else page

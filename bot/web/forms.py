@@ -1,7 +1,7 @@
 """Reads a posted form, and refuses one that another site made the browser send."""
 
 import hmac
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from urllib.parse import parse_qsl, urlsplit
 
 from starlette.requests import Request
@@ -9,13 +9,54 @@ from starlette.requests import Request
 from sayso.bot.api.app import MAX_BODY_BYTES
 from sayso.bot.http_errors import TooLarge
 from sayso.bot.web.session import csrf_token
-from sayso.engine.errors import Forbidden, Invalid
+from sayso.engine.errors import Forbidden, Invalid, InvalidFields, Problem
 
 CSRF_FIELD = "csrf_token"
-_MAX_FIELDS = 100
+_MAX_FIELDS = 2000
+_NOT_TICKED = ("", "false", "no")
 
 
-async def read_form(request: Request, public_url: str) -> dict[str, str]:
+class Form(Mapping[str, str]):
+    """What a browser sent. Only a group of checkboxes may repeat a name, and `all` reads it."""
+
+    def __init__(self, pairs: Iterable[tuple[str, str]] = ()) -> None:
+        self._values: dict[str, list[str]] = {}
+        for name, value in pairs:
+            # Browsers send each line break as CRLF, whatever was typed.
+            self._values.setdefault(name, []).append(value.replace("\r\n", "\n"))
+
+    def __getitem__(self, name: str) -> str:
+        first, *others = self._values[name]
+        if others:
+            raise Invalid("The form repeats a field, so nothing was changed.")
+        return first
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._values
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._values)
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    def all(self, name: str) -> list[str]:
+        return self._values.get(name, [])
+
+    def ticked(self, name: str) -> bool:
+        return self.get(name, "") not in _NOT_TICKED
+
+    def required(self, name: str) -> str:
+        if text := self.get(name, "").strip():
+            return text
+        raise mistake_at(name, "is required")
+
+
+def mistake_at(name: str, cause: str) -> InvalidFields:
+    return InvalidFields([Problem((name,), cause)])
+
+
+async def read_form(request: Request, public_url: str) -> Form:
     if _from_another_site(request, public_url):
         raise Forbidden("This form was sent from another site, so nothing was changed.")
     content = bytearray()
@@ -24,14 +65,10 @@ async def read_form(request: Request, public_url: str) -> dict[str, str]:
         if len(content) > MAX_BODY_BYTES:
             raise TooLarge("What you sent is over 1 MiB. Go back, shorten it and try again.")
     try:
-        pairs = parse_qsl(content.decode(errors="replace"), max_num_fields=_MAX_FIELDS)
+        text = content.decode(errors="replace")
+        return Form(parse_qsl(text, keep_blank_values=True, max_num_fields=_MAX_FIELDS))
     except ValueError:
         raise Invalid("The form has too many fields, so nothing was changed.") from None
-    # Browsers send each line break as CRLF, whatever was typed.
-    form = {name: value.replace("\r\n", "\n") for name, value in pairs}
-    if len(form) < len(pairs):
-        raise Invalid("The form repeats a field, so nothing was changed.")
-    return form
 
 
 def require_csrf_token(form: Mapping[str, str], secret: str) -> None:

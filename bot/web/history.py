@@ -1,42 +1,115 @@
 """The history, as plain sentences."""
 
+from pydantic import JsonValue
+
+from sayso.bot.web.upcoming import additions
 from sayso.engine.state import Event
-from sayso.engine.status import Outcome, TaskStatus
-from sayso.engine.view import BUTTONS, where
+from sayso.engine.status import Outcome
+from sayso.engine.values import as_text
+from sayso.engine.view import some_of, where
+
+# A gap is one of `_phrases`, or else a key of the event's data.
+SENTENCES = {
+    "asked": "{who} asked {audience}{for_requester}.",
+    "voted": "{who} {outcome} {route}{grounds}.",
+    "refused": "{who} tried to {attempt} {route}, and was told: “{reason}”",
+    "commented": "{who} commented {route}.",
+    "vote_lapsed": "The approval of {person} no longer counts, since they may no longer answer.",
+    "reassigned": "{who} reassigned it {route}, to {approvers}.",
+    "delegated": "{who} handed their place to {to} {route}.",
+    "escalated": "It escalated{additions}.",
+    "reminded": "A reminder was sent{to_people}.",
+    "approved": "It ended as approved.",
+    "rejected": "It ended as rejected.",
+    "answered": "It ended as answered.",
+    "expired": "It expired without an answer.",
+    "cancelled": "{who} {cancelled}.",
+    "posted": "Posted to {place}.",
+    "delivery_failed": "The message to {place} failed: {error}",
+    "delivery_retried": "{who} retried the message to {place}.",
+    "called": "The {call} reached {connection}.",
+    "call_failed": "The {call} to {connection} failed: {error}",
+    "run_started": "{who} started a run{for_requester}.",
+    "cancel_requested": "{who} cancelled the run {route}. It had steps to finish first.",
+    "run_ended": "The run ended as {status}. {error}",
+    "token_created": "{operator} created token {id} for {holder}{terms}.",
+    "token_revoked": "{operator} revoked token {id} of {holder}.",
+    "session_revoked": "{operator} ended a session of {holder}.",
+    "link_created": "{operator} got a sign-in link for {holder}{in_chat}.",
+    "signed_in": "{who} signed in with {means}.",
+    "person_disabled": "{operator} disabled {person}.",
+    "person_enabled": "{operator} enabled {person}.",
+}
+_ATTEMPTS = {Outcome.APPROVED.value: "approve", Outcome.REJECTED.value: "reject"}
 
 
-def sentence(event: Event) -> str | None:
-    """None for an event that only repeats the vote before it."""
-    who, data = event.actor, event.data
-    route = where(str(data.get("via")))
-    channel = f"{data.get('channel')} {where(str(data.get('platform')))}"
-    match event.type:
-        case "asked":
-            return f"{who} asked."
-        case "voted":
-            role = f", as one of {data['role']}" if data.get("role") else ""
-            admin = ", as an admin who is not an approver" if data.get("override") else ""
-            return f"{who} {data['outcome']} {route}{role}{admin}."
-        case "refused":
-            verb = BUTTONS[Outcome(str(data["outcome"]))].lower()
-            return f"{who} tried to {verb} {route}, and was told: “{data['reason']}”"
-        case "commented":
-            return f"{who} commented {route}."
-        case TaskStatus.APPROVED | TaskStatus.REJECTED | TaskStatus.ANSWERED:
-            return None
-        case TaskStatus.EXPIRED:
-            return "It expired without an answer."
-        case TaskStatus.CANCELLED:
-            return f"{who} cancelled it {route}."
-        case "posted":
-            return f"Posted to {channel}."
-        case "delivery_failed":
-            return f"The message to {channel} failed: {data['error']}"
-        case "delivery_retried":
-            return f"{who} retried the message to {data['channel']}."
-        case "called":
-            return f"The callback reached {data['connection']}."
-        case "call_failed":
-            return f"The callback to {data['connection']} failed: {data['error']}"
-    # A newer replica may have written it, and the history must not hide anything.
-    return event.type.replace("_", " ").capitalize() + (f" by {who}." if who else ".")
+class _Words(dict[str, str]):
+    def __missing__(self, key: str) -> str:
+        """An event that an older release wrote may lack a key."""
+        return ""
+
+
+def sentence(event: Event) -> str:
+    if event.type not in SENTENCES:
+        # A newer replica may have written it, and the history must not hide anything.
+        by = f" by {event.actor}" if event.actor else ""
+        return f"{event.type.replace('_', ' ').capitalize()}{by}."
+    data = _Words({key: _text(value) for key, value in event.data.items()})
+    return SENTENCES[event.type].format_map(_Words(data | _phrases(event, data))).strip()
+
+
+def repeats_a_vote(event: Event) -> bool:
+    return event.type in tuple(Outcome)
+
+
+def answer_lines(answer: JsonValue) -> list[tuple[str, str]]:
+    """As it was recorded: by the names of fields and the values of options."""
+    if isinstance(answer, dict):
+        return [(name, as_text(value)) for name, value in answer.items() if value is not None]
+    return [] if answer is None else [("Answer", ", ".join(_names(answer)))]
+
+
+def _phrases(event: Event, data: _Words) -> dict[str, str]:
+    route, requester = where(data["via"]), data["requester"]
+    platform = f" {where(data['platform'])}" if data["platform"] else ""
+    superseded = "replaced it with a newer request" if data["superseded_by"] else ""
+    return {
+        "who": event.actor or "",
+        "operator": event.actor or "Someone at the server's command line",
+        "route": route,
+        "in_chat": f" {route}" if event.actor else "",
+        "audience": _audience(data),
+        "for_requester": f", for {requester}" if requester not in ("", event.actor) else "",
+        "to_people": _if(" to {}", data["people"]),
+        "grounds": _if(", in place of {}", data["on_behalf_of"])
+        + _if(", as one of {}", data["role"])
+        + (", as an admin who is not an approver" if event.data.get("override") else ""),
+        "attempt": _ATTEMPTS.get(data["outcome"], "answer"),
+        "additions": additions(*(_names(event.data.get(key)) for key in ("approvers", "channels"))),
+        "cancelled": superseded or f"cancelled it {route}",
+        "place": (data["person"] or data["channel"]) + platform,
+        "call": "callback" if event.task_id else "call",
+        "terms": _if(", lasting {}", data["expires"]) + _if(", confined to {}", data["workflows"]),
+        "means": "a link" if data["method"] == "link" else "single sign-on",
+    }
+
+
+def _audience(data: _Words) -> str:
+    named, people = data["approvers"], data["people"]
+    if not named:
+        return "anyone who has the message"
+    return f"{named} ({people})" if people not in ("", named) else named
+
+
+def _if(phrase: str, value: str) -> str:
+    return phrase.format(value) if value else ""
+
+
+def _text(value: JsonValue) -> str:
+    return some_of(_names(value))
+
+
+def _names(value: JsonValue) -> list[str]:
+    if isinstance(value, list):
+        return [as_text(each) for each in value]
+    return [] if value is None else [as_text(value)]

@@ -16,8 +16,14 @@ WANTED_COOKIE = "sayso_wanted"
 HOME = "/approvals"
 
 _WANTED_FOR = timedelta(days=1)
+_PAGES = (
+    r"/(approvals|runs)(/[0-9a-f]{1,64})?",
+    r"/workflows(/[^\W_][\w.-]{0,63})?",
+    r"/(account|notices|audit|admin/tokens|admin/people)",
+)
 # Anyone can set a cookie's value, so it may only ever name one of our own pages.
-_OWN_PAGE = re.compile(r"/(approvals|runs|account)(/[0-9a-f]{1,64})?(\?[!-~]{1,1000})?")
+_OWN_PAGE = re.compile(rf"({'|'.join(_PAGES)})(\?[!-~]{{1,1000}})?")
+_PAGE_AT_START = re.compile(rf"({'|'.join(_PAGES)})(?=/|$)")
 
 
 def base_path(public_url: str) -> str:
@@ -37,6 +43,12 @@ def session_secret(request: Request) -> str:
 def csrf_token(secret: str) -> str:
     """Derived from the session, so that it needs no storage and is the same on every replica."""
     return hmac.new(secret.encode(errors="replace"), b"csrf", hashlib.sha256).hexdigest()
+
+
+def page_of(path: str) -> str | None:
+    """The page at a path, or the one whose form is sent there."""
+    found = _PAGE_AT_START.match(path)
+    return found and found[0]
 
 
 def remember_wanted(response: Response, path: str, public_url: str) -> None:

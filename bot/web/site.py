@@ -3,7 +3,7 @@
 import jinja2
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
-from sayso.bot.web import history, wording
+from sayso.bot.web import entry, history, wording
 from sayso.bot.web.assets import Assets
 from sayso.bot.web.forms import CSRF_FIELD
 from sayso.bot.web.session import base_path
@@ -34,7 +34,7 @@ _HEADERS = {
 
 
 class Site:
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine, *, single_sign_on: bool) -> None:
         self.engine = engine
         self.public_url = engine.context.public_url
         self.assets = Assets()
@@ -50,21 +50,30 @@ class Site:
             base=self._base,
             asset=lambda name: self._base + self.assets.path(name),
             csrf_field=CSRF_FIELD,
+            named=view.NAMED_APPROVERS,
+            single_sign_on=single_sign_on,
         )
         self._templates.filters.update(
+            answer_lines=history.answer_lines,
+            as_options=wording.as_options,
+            control_name=entry.control_name,
             call_standing=wording.call_standing,
             delivery_standing=wording.delivery_standing,
             ending=view.ending,
+            holdings=wording.holdings,
             host=wording.host,
             moment=view.moment,
+            option_key=entry.option_key,
             pretty=wording.pretty,
             sentence=history.sentence,
             span=wording.span,
             standing=wording.standing,
+            tally_count=wording.tally_count,
         )
+        self._templates.tests.update(repeating_a_vote=history.repeats_a_vote)
 
     def render(self, template: str, status: int = 200, /, **values: object) -> Response:
-        frame = {"actor": None, "now": self.engine.context.clock()}
+        frame = {"actor": None, "typed": (), "now": self.engine.context.clock()}
         page = self._templates.get_template(template).render(frame | values)
         return HTMLResponse(page, status, _HEADERS)
 

@@ -1,46 +1,79 @@
 """A task's page, and what its buttons do."""
 
+import re
+
 from starlette.responses import Response
 
-from sayso.bot.http_errors import status_of
-from sayso.bot.web.visit import VIA, Visit, typed_comment
+from sayso.bot.web.entry import Entry, field_values, picked_values
+from sayso.bot.web.forms import Form, mistake_at
+from sayso.bot.web.upcoming import upcoming
+from sayso.bot.web.visit import VIA, Visit
 from sayso.engine.answers import Answer
-from sayso.engine.errors import Conflict, Forbidden, Invalid, SaysoError
-from sayso.engine.services.tasks import TaskDetail
+from sayso.engine.errors import Conflict, Forbidden, Invalid
+from sayso.engine.services.tasks import Delegation, Reassignment, TaskDetail
+from sayso.engine.state import Question
+from sayso.engine.status import Outcome, QuestionKind
 from sayso.engine.view import BUTTONS, view_task
 
+_REFUSALS = (Conflict, Forbidden, Invalid)
 
-async def show(visit: Visit, refusal: SaysoError | None = None) -> Response:
+
+async def show(visit: Visit, entry: Entry | None = None, sent: str = "") -> Response:
+    """`sent` says which of the page's forms `entry` came from."""
     detail = await visit.engine.tasks.detail(visit.actor, visit.path["id"])
+    task, entry = detail.task, entry or Entry()
+    confirm = task.question.kind is QuestionKind.CONFIRM
     return visit.render(
         "task.html",
-        status_of(refusal) if refusal else 200,
+        entry.status,
         detail=detail,
-        task=detail.task,
-        view=view_task(detail.task, visit.site.public_url),
-        buttons=BUTTONS,
-        refusal=refusal,
-        comment=typed_comment(visit.request),
+        task=task,
+        view=view_task(task, visit.site.public_url),
+        buttons=BUTTONS if confirm else {Outcome.ANSWERED: "Submit"},
+        alert=entry.alert,
+        entries={n: entry if n == sent else Entry() for n in ("answer", "reassign", "delegate")},
+        upcoming=upcoming(task),
         changing=_changing(detail),
     )
 
 
 async def answer(visit: Visit) -> Response:
+    tasks, task_id = visit.engine.tasks, visit.path["id"]
+    question = (await tasks.get(visit.actor, task_id)).task.question
     try:
-        given = Answer.parse({key: visit.form.get(key) for key in Answer.model_fields})
-        await visit.engine.tasks.answer(visit.actor, visit.path["id"], given, via=VIA)
-    except Invalid as fault:
-        return await show(visit, Invalid(f"Your answer was not taken. Check its {fault}."))
-    except (Conflict, Forbidden) as refusal:
-        return await show(visit, refusal)
+        await tasks.answer(visit.actor, task_id, _read_answer(visit.form, question), via=VIA)
+    except _REFUSALS as refusal:
+        entry = Entry.refused(visit.form, refusal, "Your answer was not taken")
+        return await show(visit, entry, "answer")
+    return _back(visit)
+
+
+async def reassign(visit: Visit) -> Response:
+    names = re.findall(r"[^\s,;]+", visit.form.get("approvers", ""))
+    try:
+        if not names:
+            raise mistake_at("approvers", "name at least one person or role")
+        change = Reassignment.parse({"approvers": names})
+        await visit.engine.tasks.reassign(visit.actor, visit.path["id"], change, via=VIA)
+    except _REFUSALS as refusal:
+        return await show(visit, Entry.refused(visit.form, refusal), "reassign")
+    return _back(visit)
+
+
+async def delegate(visit: Visit) -> Response:
+    try:
+        change = Delegation.parse({"to": visit.form.required("to")})
+        await visit.engine.tasks.delegate(visit.actor, visit.path["id"], change, via=VIA)
+    except _REFUSALS as refusal:
+        return await show(visit, Entry.refused(visit.form, refusal), "delegate")
     return _back(visit)
 
 
 async def cancel(visit: Visit) -> Response:
     try:
         await visit.engine.tasks.cancel(visit.actor, visit.path["id"], via=VIA)
-    except (Conflict, Forbidden) as refusal:
-        return await show(visit, refusal)
+    except _REFUSALS as refusal:
+        return await show(visit, Entry.refused(visit.form, refusal))
     return _back(visit)
 
 
@@ -49,9 +82,21 @@ async def retry(visit: Visit) -> Response:
         await visit.engine.tasks.retry_delivery(
             visit.actor, visit.path["id"], visit.path["delivery"]
         )
-    except Forbidden as refusal:
-        return await show(visit, refusal)
+    except _REFUSALS as refusal:
+        return await show(visit, Entry.refused(visit.form, refusal))
     return _back(visit, "#deliveries")
+
+
+def _read_answer(form: Form, question: Question) -> Answer:
+    given: dict[str, object]
+    if question.kind is QuestionKind.CONFIRM:
+        given = {"outcome": form.get("outcome") or None}
+    elif question.kind is QuestionKind.FORM:
+        given = {"answer": field_values(form, question.fields)}
+    else:
+        picked = picked_values(form, "answer", question.options)
+        given = {"answer": picked[0] if len(picked) == 1 else picked}
+    return Answer.parse({**given, "comment": form.get("comment")})
 
 
 def _back(visit: Visit, place: str = "") -> Response:

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from starlette.requests import Request
 from starlette.responses import Response
 
-from sayso.bot.web.forms import read_form, require_csrf_token
+from sayso.bot.web.entry import FIELD_PREFIX
+from sayso.bot.web.forms import Form, read_form, require_csrf_token
+from sayso.bot.web.navigation import sections
 from sayso.bot.web.session import csrf_token, session_secret
 from sayso.bot.web.site import Site
 from sayso.engine.errors import SaysoError
@@ -27,7 +29,7 @@ class Visit:
     site: Site
     request: Request
     session: Credential
-    form: Mapping[str, str]
+    form: Form
 
     @property
     def engine(self) -> Engine:
@@ -50,23 +52,43 @@ Handler = Callable[[Visit], Awaitable[Response]]
 
 async def admit(site: Site, handler: Handler, request: Request) -> Response:
     posted = request.method == "POST"
-    form = await read_form(request, site.public_url) if posted else {}
+    form = await read_form(request, site.public_url) if posted else Form()
     # Noted before anything else can fail, so that an error page can hand it back.
-    request.state.comment = form.get("comment", "")
+    request.state.form = form
     secret = session_secret(request)
     session = await site.engine.access.check(Kind.SESSION, secret) if secret else None
     if session is None:
         raise SignedOut("Sign in to see this page.")
-    request.state.viewer = {"actor": session.actor, "csrf_token": csrf_token(secret)}
+    request.state.viewer = {
+        "actor": session.actor,
+        "csrf_token": csrf_token(secret),
+        "sections": sections(site.engine, session.actor),
+        "unseen": await site.engine.profiles.count_unseen(session.actor),
+        "path": own_path(request),
+    }
     if posted:
         require_csrf_token(form, secret)
     return await handler(Visit(site, request, session, form))
 
 
-def viewer(request: Request) -> Mapping[str, str]:
+def viewer(request: Request) -> Mapping[str, object]:
     """What the frame of a page shows of whoever is signed in. Empty if that is not known."""
     return getattr(request.state, "viewer", {})
 
 
-def typed_comment(request: Request) -> str:
-    return getattr(request.state, "comment", "")
+def own_path(request: Request) -> str:
+    """Without the public URL's sub-path."""
+    path: str = request.scope["path"]
+    return path.removeprefix(request.scope.get("root_path", ""))
+
+
+def unsent(request: Request) -> Mapping[str, object]:
+    """What was typed, for a page that has to hand it back without the form that it came from."""
+    form: Form = getattr(request.state, "form", Form())
+    typed = [
+        (name.removeprefix(FIELD_PREFIX), text)
+        for name in form
+        if name.startswith(FIELD_PREFIX) or name in ("answer", "approvers", "to")
+        if (text := ", ".join(form.all(name)))
+    ]
+    return {"comment": "\n".join(form.all("comment")), "typed": typed}

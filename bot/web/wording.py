@@ -1,6 +1,7 @@
 """Short words for times and states, where only the pages need them."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Literal
@@ -9,7 +10,11 @@ from urllib.parse import urlsplit
 from pydantic import JsonValue
 
 from sayso.engine.effects import Delivery, OutgoingCall
+from sayso.engine.forms import Option
+from sayso.engine.services.admin import Member
+from sayso.engine.state import Task
 from sayso.engine.status import CallState, DeliveryState
+from sayso.engine.view import tally
 
 Tone = Literal["good", "bad", "open", "warn", "quiet"]
 
@@ -68,6 +73,21 @@ def span(length: timedelta) -> str:
     days, hours = divmod(hours, 24)
     parts = ((days, "d"), (hours, "h")) if days else ((hours, "h"), (minutes, "min"))
     return " ".join(f"{count} {unit}" for count, unit in parts if count) or "under 1 min"
+
+
+def tally_count(task: Task) -> str:
+    """The tally without its names: "1 of 2 approvals". Empty unless there is a quorum."""
+    return (tally(task) or "").partition(":")[0]
+
+
+def holdings(member: Member) -> str:
+    counts = {"session": member.sessions, "token": member.tokens}
+    held = ", ".join(f"{n} {thing}{'' if n == 1 else 's'}" for thing, n in counts.items())
+    return f"In {', '.join(member.roles)}. {held}." if member.roles else f"{held}."
+
+
+def as_options(names: Iterable[str], capitalised: bool = False) -> list[Option]:
+    return [Option(name, name.capitalize() if capitalised else name) for name in names]
 
 
 def host(url: str) -> str:

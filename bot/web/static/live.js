@@ -12,6 +12,18 @@ function warn(text) {
   if (note.textContent !== text) note.textContent = text;
 }
 
+function edited(control) {
+  if (control.matches("option")) return control.selected !== control.defaultSelected;
+  if (control.matches("[type=checkbox], [type=radio]")) return control.checked !== control.defaultChecked;
+  return control.value !== control.defaultValue;
+}
+
+// The server marks with data-keep what it has handed back, which a plain fetch would not have.
+function holdsTyping(region) {
+  const controls = [...region.querySelectorAll("input, textarea, option")];
+  return region.querySelector("[data-keep]") !== null || controls.some(edited);
+}
+
 document.addEventListener("htmx:beforeRequest", (event) => {
   if (document.hidden) event.preventDefault();
 });
@@ -19,7 +31,7 @@ document.addEventListener("htmx:beforeRequest", (event) => {
 document.addEventListener("htmx:oobBeforeSwap", ({ detail }) => {
   const { target, fragment } = detail;
   // Left alone, a region keeps its selected text, and a screen reader does not repeat it.
-  detail.shouldSwap = sent.get(target.id) !== fragment.innerHTML;
+  detail.shouldSwap = sent.get(target.id) !== fragment.innerHTML && !holdsTyping(target);
   if (detail.shouldSwap) sent.set(target.id, fragment.innerHTML);
 });
 

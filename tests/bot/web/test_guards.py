@@ -9,37 +9,47 @@ from tests.support.slack import RELEASES
 
 def every_form(server, person, slack):
     slack.delete_channel(RELEASES)
+    person.press(person.open("/account"), "Save", everything="true")
     task = server.delivered(server.ask(channels=["releases"]), "failed")
-    pages = [person.open(path) for path in (task["url"], f"/runs/{task['run_id']}", "/account")]
-    return task, [page.form(label) for page in pages for label in page.buttons]
+    person.press(person.open("/admin/people/confirm", person=CY), "Yes, disable them")
+    paths = (
+        *(task["url"], f"/runs/{task['run_id']}", "/account", "/notices", "/workflows/expense"),
+        *("/admin/tokens", "/admin/people", f"/admin/people/confirm?person={BO}"),
+    )
+    forms = [form for path in paths for form in person.open(path).all("form", method="post")]
+    return task, [(form.attrs["action"], form.values) for form in forms]
+
+
+def audit(server):
+    return server.api(ROOT).get("/audit?format=jsonl").text
 
 
 def test_every_form_needs_the_token_of_its_own_session(server, visitor, slack):
     root, elsewhere = visitor(ROOT), visitor(ROOT)
     other_token = elsewhere.open("/account").form("Sign out")[1][CSRF_FIELD]
-    task, forms = every_form(server, root, slack)
-    before = server.history(task)
-    assert len(forms) == 7
+    _, forms = every_form(server, root, slack)
+    before = audit(server)
+    assert len(forms) == 15
 
     for action, fields in forms:
         for token in ("", "é", other_token):
             assert root.post(action, fields | {CSRF_FIELD: token}).status == 403
 
-    assert server.history(task) == before
-    assert len(root.open("/account").buttons) == 2
+    assert audit(server) == before
+    assert root.open("/account").buttons == ["Save", "Revoke", "Sign out"]
 
 
 def test_no_get_or_head_changes_anything(server, visitor, slack):
     root = visitor(ROOT)
     task, forms = every_form(server, root, slack)
-    before = server.history(task)
+    before = audit(server)
 
     for action, fields in forms:
         assert root.open(action, **fields).status == 405
         assert root.http.head(action, params=fields).status_code == 405
     assert root.http.head(task["url"], params={"outcome": "approved"}).status_code == 200
 
-    assert server.history(task) == before
+    assert audit(server) == before
 
 
 def test_a_form_sent_from_another_site_is_refused(server, visitor):
@@ -97,7 +107,7 @@ def test_a_body_that_is_too_large_or_is_no_form_gets_a_page(server, visitor):
         (large, 413, "over 1 MiB"),
         (iter([large]), 413, "over 1 MiB"),
         (start + b"&outcome=rejected", 422, "repeats a field"),
-        (start + b"&" * 500, 422, "too many fields"),
+        (start + b"&" * 5000, 422, "too many fields"),
         (b"\xff\x00{", 403, "nothing was changed"),
     ):
         page = Page(ana.http.post(action, content=content))

@@ -1,3 +1,6 @@
+import re
+from datetime import datetime, timedelta
+
 from playwright.sync_api import expect
 
 from tests.support.server import ANA, BO, ROOT
@@ -95,9 +98,13 @@ def test_long_unbroken_text_never_widens_a_page(server, page):
     run = server.start_run(service=word, version=word)
     links = {word: f"https://{'w' * 60}.example.com"}
     task = server.ask(word * 3, body=word * 20, facts={word: word}, links=links)
-    sign_in(page, server)
+    fields = [{"name": "a", "label": word, "type": "select", "options": [word]}]
+    form = server.ask(kind="form", fields=fields, approvers=[f"{word[:60]}@example.com"])
+    choice = server.ask(kind="choice", options=[word])
+    sign_in(page, server, ROOT)
+    paths = (f"/approvals?workflow={word}", "/approvals", f"/audit?workflow={word}", "/audit")
 
-    for url in (f"{server.url}/approvals?workflow={word}", page.url, task["url"], run["url"]):
+    for url in (*(server.url + p for p in paths), *(e["url"] for e in (task, run, form, choice))):
         page.goto(url)
         for width in (320, 450, 900):
             page.set_viewport_size({"width": width, "height": 700})
@@ -121,3 +128,46 @@ def test_a_double_click_sends_one_answer(server, page):
 
     assert sent == 1
     expect(page.locator("#ending")).to_contain_text(f"Approved by {ANA}")
+
+
+def test_a_half_filled_form_outlasts_refreshes_and_someone_elses_answer(server, page):
+    fields = [
+        {"name": "amount", "label": "Amount", "type": "number"},
+        {"name": "zone", "label": "Zone", "type": "select", "options": ["eu", "us"]},
+    ]
+    task = server.ask(kind="form", fields=fields)
+    sign_in(page, server)
+    page.goto(task["url"])
+    onlooker = page.context.new_page()
+    onlooker.goto(task["url"])
+    page.get_by_label("Amount").fill("a lot")
+    page.get_by_label("Zone").select_option("us")
+    page.get_by_role("button", name="Submit").click()
+    expect(page.get_by_label("Amount")).to_be_focused()
+    expect(page.get_by_label("Amount")).to_have_accessible_description(re.compile("such as 1250"))
+    page.get_by_text("Hand your place").click()
+    page.get_by_label("Their e-mail address").fill("cy@exa")
+
+    server.answer(task, BO, None, answer={"amount": 3})
+
+    expect(page.get_by_text("not sent")).to_be_visible()
+    expect(page.get_by_label("Amount")).to_have_value("a lot")
+    expect(page.get_by_label("Zone")).to_have_value("us")
+    expect(page.get_by_label("Their e-mail address")).to_have_value("cy@exa")
+    expect(onlooker.locator("#ending")).to_contain_text(f"Answered by {BO}")
+    expect(onlooker.get_by_label("Amount")).to_have_count(0)
+
+
+def test_times_are_in_the_readers_zone_also_after_a_refresh(server, browser):
+    task = server.ask()
+
+    with browser.new_context(timezone_id="Asia/Kolkata", locale="en-GB") as context:
+        page = context.new_page()
+        sign_in(page, server)
+        page.goto(task["url"])
+        asked = datetime.fromisoformat(task["created_at"]) + timedelta(hours=5, minutes=30)
+        expect(page.locator("#about")).to_contain_text(f"{asked.hour}:{asked:%M} GMT+5:30")
+
+        server.answer(task, BO)
+
+        expect(page.locator("#ending")).to_contain_text("GMT+5:30")

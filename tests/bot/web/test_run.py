@@ -1,8 +1,10 @@
 import json
+from datetime import datetime, timedelta
 
 from sayso.bot.sandbox.faults import Refuse
 from sayso.bot.sandbox.receiver import CALL
 from tests.support.server import ANA, BO, CY
+from tests.support.waiting import wait_for
 
 
 def test_a_finished_run_shows_its_input_steps_task_and_output(server, visitor):
@@ -47,3 +49,21 @@ def test_whoever_started_a_run_can_cancel_it_once(server, visitor):
     assert cancelled.one(id="status").text == "Cancelled"
     assert server.task(task)["status"] == "cancelled"
     assert (again.status, again.alert) == (409, "This run has already ended: cancelled.")
+
+
+def test_a_wait_shows_its_end_and_a_held_cancellation_says_so(server, visitor, receiver):
+    run = server.start_run("access", by=CY, system="billing", duration="8h", reason="Ticket 812")
+    cy = visitor(CY)
+    server.answer(server.pending_task(run), ANA)
+
+    waiting = wait_for(lambda: (page := cy.open(run["url"])).all(**{"class": "until"}) and page)
+
+    until = waiting.one(**{"class": "until"}).one("time").attrs["datetime"]
+    assert timedelta(hours=7) < datetime.fromisoformat(until) - server.now() <= timedelta(hours=8)
+
+    receiver.faults.add(Refuse(CALL, status=503, times=100))
+    assert f"Cut short by {CY}." in cy.press(waiting, "Yes, cancel it").text
+    held = cy.press(waiting, "Yes, cancel it")
+
+    assert held.one(id="held").text.startswith(f"{CY} has cancelled this run.")
+    assert held.buttons == []

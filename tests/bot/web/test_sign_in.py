@@ -48,18 +48,24 @@ def test_a_token_is_neither_a_link_nor_a_session(server, visitor):
 
 def test_a_signed_out_visitor_learns_how_to_get_a_link_and_lands_where_they_wanted(server, visitor):
     task, ana = server.ask("A private matter"), visitor()
+    paths = (
+        *("/approvals?q=private+matter&sort=oldest", "/workflows", "/workflows/expense"),
+        *("/notices", "/audit?workflow=deploy", "/admin/tokens", "/admin/people"),
+    )
 
-    for wanted in (task["url"], f"{server.url}/approvals?q=private+matter&sort=oldest"):
+    for wanted in (task["url"], *(server.url + path for path in paths)):
         ana.http.cookies.clear()
         gate = ana.open(wanted)
         assert gate.status == 401
         assert "sayso login-link EMAIL" in gate.text
+        assert "/sayso login" in gate.text
         assert "A private matter" not in gate.text
         assert ana.sign_in(server.login_link(ANA)).response.url == wanted
 
 
 def test_signing_in_leads_only_to_one_of_the_pages(server, visitor):
-    for planted in ("//127.0.0.1/elsewhere", "/approvals/../api", "/\\127.0.0.1", "/logout"):
+    elsewhere = ("//127.0.0.1/elsewhere", "/\\127.0.0.1")
+    for planted in (*elsewhere, "/approvals/../api", "/workflows/..", "/logout"):
         ana = visitor()
         ana.http.cookies.set(WANTED_COOKIE, planted)
 
@@ -97,5 +103,5 @@ def test_a_person_can_revoke_their_own_sessions_and_nobody_elses(server, visitor
     bo.post(account.form("Revoke")[0], bo.open("/account").form("Sign out")[1])
     assert phone.open("/approvals").status == 200
 
-    assert laptop.press(account, "Revoke").buttons == ["Sign out"]
+    assert laptop.press(account, "Revoke").buttons == ["Save", "Sign out"]
     assert phone.open("/approvals").status == 401

@@ -3,12 +3,11 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from sayso.engine.answers import MAX_COMMENT
+from tests.bot.web.visitor import TRICKY
 from tests.support.databases import on_both_databases
 from tests.support.server import ANA, BO, CY, ROOT
 from tests.support.slack import RELEASES
 from tests.support.teams import OPS
-
-TRICKY = '` <!channel> <at>Ana</at> [Approve](https://example.com) <script> {{ 7*7 }} " &amp;'
 
 
 def test_the_whole_question_is_shown(server, visitor):
@@ -23,7 +22,7 @@ def test_the_whole_question_is_shown(server, visitor):
     assert page.link("The plan") == links["The plan"]
     assert f"Asked by agent:ci for {CY}" in page.text
     assert "release-managers" in page.one(id="about").text
-    assert page.buttons == ["Approve", "Reject"]
+    assert page.buttons == ["Approve", "Reject", "Hand over"]
 
 
 def test_what_people_write_stays_text_on_every_page(server, visitor):
@@ -42,9 +41,7 @@ def test_what_people_write_stays_text_on_every_page(server, visitor):
     assert text in listed.titles
     assert listed.one(name="q").attrs["value"] == text
     assert [quote.raw for quote in decided.all("blockquote")] == [text, text]
-    for page in pages:
-        assert page.all("at") == []
-        assert "<script>" not in page.response.text
+    assert all(page.is_inert for page in pages)
 
 
 @pytest.mark.parametrize(("button", "status"), [("Approve", "approved"), ("Reject", "rejected")])
@@ -150,7 +147,7 @@ def test_an_answer_that_is_not_valid_changes_nothing_and_keeps_the_comment(serve
     no_outcome = ana.press(form, "Approve", outcome="", comment="Hm")
 
     assert (too_long.status, too_long.comment) == (422, long)
-    assert f"at most {MAX_COMMENT} characters" in too_long.alert
+    assert too_long.problems == {"comment": "This should have at most 10,000 characters."}
     assert (no_outcome.status, no_outcome.comment) == (422, "Hm")
     assert server.task(task)["status"] == "pending"
 
@@ -164,7 +161,7 @@ def test_the_history_reads_as_sentences_and_marks_an_override(server, visitor, s
     history = visitor(ANA).open(task["url"]).one(id="history")
 
     asked, *posts, commented, voted = (line.text for line in history.all("p"))
-    assert asked == "agent:ci asked."
+    assert asked == f"agent:ci asked release-managers ({ANA}, {BO})."
     assert sorted(posts) == ["Posted to ops in Teams.", "Posted to releases in Slack."]
     assert commented == f"{BO} commented in Teams."
     assert history.one("blockquote").text == "Is it tested?"

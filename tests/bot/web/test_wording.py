@@ -1,10 +1,8 @@
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
 import pytest
 
-from sayso.bot.web.history import sentence
 from sayso.bot.web.wording import span
-from sayso.engine.state import Event
 
 
 @pytest.mark.parametrize(
@@ -19,9 +17,3 @@ from sayso.engine.state import Event
 )
 def test_a_span_of_time_is_rounded_down_to_two_units(length, words):
     assert span(length) == words
-
-
-def test_an_event_of_an_unknown_type_is_still_shown():
-    event = Event("handed_over", datetime.now(UTC), "run", actor="ana@example.com")
-
-    assert sentence(event) == "Handed over by ana@example.com."

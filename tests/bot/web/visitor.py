@@ -7,6 +7,8 @@ import httpx2
 
 _VOID = {"input", "meta", "link", "img"}
 
+TRICKY = '` <!channel> <at>Ana</at> [Approve](https://example.com) <script> {{ 7*7 }} " &amp; {who}'
+
 
 @dataclass
 class Element:
@@ -34,6 +36,24 @@ class Element:
     def one(self, tag=None, **attrs):
         (found,) = self.all(tag, **attrs)
         return found
+
+    @property
+    def values(self):
+        """What a browser would send for the controls in it. Checkboxes and radios give lists."""
+        values = {}
+        for each in self.all():
+            name = each.attrs.get("name")
+            if each.tag == "textarea":
+                # A browser drops the line break that follows the tag.
+                values[name] = each.raw.removeprefix("\n")
+            elif each.tag == "select":
+                values[name] = (each.all(selected=None) or each.all("option"))[0].attrs["value"]
+            elif each.attrs.get("type") in ("checkbox", "radio"):
+                ticked = [each.attrs["value"]] if "checked" in each.attrs else []
+                values[name] = values.get(name, []) + ticked
+            elif each.tag == "input":
+                values[name] = each.attrs["value"]
+        return values
 
 
 class Page(HTMLParser):
@@ -67,8 +87,25 @@ class Page(HTMLParser):
 
     @property
     def comment(self):
-        # A browser drops the line break that follows the tag.
-        return self.one("textarea").raw.removeprefix("\n")
+        return self.one(id="comment").raw.removeprefix("\n")
+
+    @property
+    def problems(self):
+        """By the name of the control that points to each."""
+        wrong = (each.attrs for each in self.all(**{"aria-invalid": "true"}))
+        return {c["name"]: self.one(id=c["aria-describedby"].split()[-1]).text for c in wrong}
+
+    @property
+    def sections(self):
+        return [a.text for a in self.one("nav", **{"aria-label": "Main"}).all("a")]
+
+    @property
+    def is_inert(self):
+        """Whether `TRICKY` stayed text."""
+        return self.all("at") == [] and "<script>" not in self.response.text
+
+    def rows(self, id):
+        return [row.text for row in self.one(id=id).all("li")]
 
     @property
     def titles(self):
@@ -85,9 +122,8 @@ class Page(HTMLParser):
             for button in form.all("button")
             if button.text == label
         )
-        sent = [*form.all("input", type="hidden"), button]
-        fields = {each.attrs["name"]: each.attrs["value"] for each in sent if "name" in each.attrs}
-        return form.attrs["action"], fields
+        pressed = {button.attrs["name"]: button.attrs["value"]} if "name" in button.attrs else {}
+        return form.attrs["action"], form.values | pressed
 
 
 class Visitor:
@@ -108,7 +144,13 @@ class Visitor:
 
     def press(self, page, label, **typed):
         action, fields = page.form(label)
+        if page.all("form", action=action, method="get"):
+            return self.open(action, **fields | typed)
         return self.post(action, fields | typed)
+
+    def fill(self, page, label, **fields):
+        """Type into the fields of a task's form or of a workflow's inputs, and press a button."""
+        return self.press(page, label, **{f"field.{name}": text for name, text in fields.items()})
 
     def sign_in(self, link):
         return self.press(self.open(link), "Sign in")

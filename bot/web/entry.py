@@ -1,0 +1,85 @@
+"""A form as a page draws it: what is in each control, and what is wrong with it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Self
+from urllib.parse import quote
+
+from pydantic import JsonValue
+
+from sayso.bot.http_errors import status_of
+from sayso.bot.web.forms import Form
+from sayso.engine.errors import InvalidFields, Place, SaysoError
+from sayso.engine.forms import FieldType, FormField, Option
+from sayso.engine.values import as_text
+
+# Keeps a field called "comment" or "csrf_token" apart from the page's own controls.
+FIELD_PREFIX = "field."
+
+
+@dataclass(frozen=True)
+class Entry:
+    """With no arguments, a form that has not been sent, whose controls show their defaults."""
+
+    form: Form | None = None
+    problems: Mapping[str, str] = field(default_factory=dict)
+    """By the name of the control."""
+    alert: str = ""
+    status: int = 200
+
+    @classmethod
+    def refused(cls, form: Form, error: SaysoError, result: str = "Nothing was changed") -> Self:
+        if not isinstance(error, InvalidFields):
+            return cls(form, {}, str(error), status_of(error))
+        problems: dict[str, str] = {}
+        for place, sentence in error.sentences().items():
+            name = _control_at(place)
+            problems[name] = f"{problems.get(name, '')} {sentence}".strip()
+        return cls(form, problems, f"{result}. Check what is marked below.", status_of(error))
+
+    def text(self, name: str, default: JsonValue = None) -> str:
+        if self.form is not None:
+            return self.form.get(name, "")
+        # Never with an exponent, which would be refused when it came back.
+        return f"{Decimal(str(default)):f}" if isinstance(default, float) else as_text(default)
+
+    def ticked(self, name: str, default: JsonValue = None) -> bool:
+        return bool(default) if self.form is None else self.form.ticked(name)
+
+    def picked(self, name: str, default: Sequence[str] = ()) -> list[str]:
+        return [*map(option_key, default)] if self.form is None else self.form.all(name)
+
+
+def control_name(form_field: FormField) -> str:
+    return FIELD_PREFIX + form_field.name
+
+
+def option_key(value: str) -> str:
+    """What stands for an option in a page. A browser would rewrite a control character."""
+    return value if value.isprintable() else quote(value)
+
+
+def picked_values(form: Form, name: str, options: Sequence[Option]) -> list[JsonValue]:
+    """One that is unknown is passed on, for the engine to name."""
+    values = {option_key(option.value): option.value for option in options}
+    return [values.get(key, key) for key in form.all(name)]
+
+
+def field_values(form: Form, fields: Sequence[FormField]) -> dict[str, JsonValue]:
+    """Every field, since the engine would give one that was left out its default."""
+    return {each.name: _value(form, each) for each in fields}
+
+
+def _value(form: Form, form_field: FormField) -> JsonValue:
+    name = control_name(form_field)
+    if form_field.type is FieldType.BOOLEAN:
+        return form.ticked(name)
+    return next(iter(picked_values(form, name, form_field.options)), "")
+
+
+def _control_at(place: Place) -> str:
+    match place:
+        case ("answer" | "input", str(name)):
+            return FIELD_PREFIX + name
+    return str(place[0])

@@ -1,0 +1,19 @@
+"""The pages that a person may use. Each page still asks the engine for itself."""
+
+from sayso.bot.web.session import HOME
+from sayso.engine.services.engine import Engine
+
+
+def sections(engine: Engine, actor: str) -> dict[str, str]:
+    """Labels by path."""
+    directory = engine.context.config.directory
+    admin = actor in directory.admins
+    pages = (
+        (HOME, "Approvals", True),
+        ("/workflows", "Workflows", bool(engine.runs.offers(actor))),
+        ("/notices", "Notices", True),
+        ("/audit", "Audit", directory.reads_all(actor)),
+        ("/admin/tokens", "Tokens", admin),
+        ("/admin/people", "People", admin),
+    )
+    return {path: label for path, label, usable in pages if usable}

@@ -1,0 +1,14 @@
+"""A person's notices: the requests to which they subscribed."""
+
+from starlette.responses import Response
+
+from sayso.bot.web.visit import Visit
+
+
+async def show(visit: Visit) -> Response:
+    return visit.render("notices.html", notices=await visit.engine.profiles.notices(visit.actor))
+
+
+async def mark_seen(visit: Visit) -> Response:
+    await visit.engine.profiles.mark_seen(visit.actor)
+    return visit.site.redirect("/notices")

@@ -1,0 +1,48 @@
+"""Starting a workflow, through a form built from its inputs."""
+
+import re
+import secrets
+
+from starlette.responses import Response
+
+from sayso.bot.web.entry import Entry, field_values
+from sayso.bot.web.visit import VIA, Visit
+from sayso.engine.errors import Conflict, Invalid
+from sayso.engine.services.runs import RunRequest
+
+_KEY_BYTES = 16
+_SENT_BEFORE = (
+    "This form has already started a run, with other values. Press Start to start another."
+)
+
+
+async def choose(visit: Visit) -> Response:
+    return visit.render("workflows.html", offers=visit.engine.runs.offers(visit.actor))
+
+
+async def show(visit: Visit, entry: Entry | None = None, key: str = "") -> Response:
+    entry = entry or Entry()
+    return visit.render(
+        "start.html",
+        entry.status,
+        offer=visit.engine.runs.offer(visit.actor, visit.path["name"]),
+        entry=entry,
+        key=key or secrets.token_hex(_KEY_BYTES),
+    )
+
+
+async def start(visit: Visit) -> Response:
+    """The form's key makes a second sending lead to the run that the first one started."""
+    runs, form, key = visit.engine.runs, visit.form, visit.form.get("key", "")
+    offer = runs.offer(visit.actor, visit.path["name"])
+    if not re.fullmatch(f"[0-9a-f]{{{2 * _KEY_BYTES}}}", key):
+        incomplete = Invalid("The form was incomplete, so nothing was started. Send it again.")
+        return await show(visit, Entry.refused(form, incomplete))
+    try:
+        request = RunRequest.parse({"input": field_values(form, offer.fields)})
+        state, _ = await runs.start(visit.actor, offer.name, request, key=f"{VIA}:{key}")
+    except Invalid as mistake:
+        return await show(visit, Entry.refused(form, mistake, "Nothing was started"), key)
+    except Conflict:
+        return await show(visit, Entry.refused(form, Conflict(_SENT_BEFORE)))
+    return visit.site.redirect(f"/runs/{state.run.id}")

@@ -1,0 +1,51 @@
+"""The admins' page of API tokens."""
+
+from starlette.responses import Response
+
+from sayso.bot.web.entry import Entry
+from sayso.bot.web.forms import Form, mistake_at
+from sayso.bot.web.visit import Visit
+from sayso.engine.errors import Invalid, InvalidFields, NotFound
+from sayso.engine.services.grants import TokenTerms
+
+
+async def show(visit: Visit, entry: Entry | None = None, secret: str = "") -> Response:
+    tokens, entry = await visit.engine.admin.tokens(visit.actor), entry or Entry()
+    return visit.render(
+        "tokens.html",
+        entry.status,
+        tokens=tokens[::-1],
+        workflows=sorted(await visit.engine.tasks.workflow_names()),
+        entry=entry,
+        secret=secret,
+    )
+
+
+async def create(visit: Visit) -> Response:
+    form = visit.form
+    terms = {"expires": form.get("expires", "").strip() or None, "workflows": form.all("workflows")}
+    try:
+        agent = _agent_name(form)
+        secret = await visit.engine.admin.create_token(visit.actor, agent, TokenTerms.parse(terms))
+    except Invalid as error:
+        mistake = error if isinstance(error, InvalidFields) else mistake_at("agent", str(error))
+        return await show(visit, Entry.refused(form, mistake, "No token was created"))
+    # No redirect, for which the secret would have to be stored or put in an address.
+    return await show(visit, secret=secret)
+
+
+async def revoke(visit: Visit) -> Response:
+    try:
+        await visit.engine.admin.revoke_token(visit.actor, visit.path["token"])
+    except NotFound as gone:
+        return await show(visit, Entry(alert=str(gone), status=404))
+    return visit.site.redirect("/admin/tokens")
+
+
+def _agent_name(form: Form) -> str | None:
+    if form.get("holder") != "me":
+        return form.required("agent")
+    if form.get("agent", "").strip():
+        # A script that was meant to be an agent would otherwise get an admin's vote.
+        raise mistake_at("agent", "leave this empty for a token of your own")
+    return None

@@ -1,0 +1,70 @@
+import csv
+import json
+
+from tests.bot.web.visitor import TRICKY
+from tests.support.databases import on_both_databases
+from tests.support.server import ANA, BO, CY, EVE, ROOT
+
+
+def lines(page):
+    return [cell.one("p").text for cell in page.all("td", **{"class": "event"})]
+
+
+def test_the_audit_says_who_did_what_and_its_downloads_share_its_filters(server, visitor):
+    task = server.pending_task(server.start_run(service=TRICKY, version="1"))
+    server.answer(task, CY)
+    server.answer(task, ROOT, "rejected", comment=f"={TRICKY}")
+    server.answer(server.ask(kind="choice", options=[TRICKY]), ANA, None, answer=TRICKY)
+    eve = visitor(EVE)
+
+    page = eve.open("/audit")
+
+    assert page.sections == ["Approvals", "Workflows", "Notices", "Audit"]
+    assert lines(page)[0] == f"{EVE} signed in with a link."
+    assert f"agent:ci asked release-managers ({ANA}, {BO})." in lines(page)
+    assert f"{ANA} answered through the API, as one of release-managers." in lines(page)
+    assert any(line.startswith(f"{CY} tried to approve through the API") for line in lines(page))
+    assert page.one("dd").raw == TRICKY
+    assert page.link(task["title"]) == f"/approvals/{task['id']}"
+    assert page.is_inert
+
+    few = eve.press(page, "Apply", person=ROOT, workflow="deploy", since="2020-01-01")
+
+    assert lines(few) == [
+        "It ended as rejected.",
+        f"{ROOT} rejected through the API, as an admin who is not an approver. Admin override",
+    ]
+    table, records = (eve.http.get(few.link(name)).text for name in ("CSV", "JSON Lines"))
+    assert [row["comment"] for row in csv.DictReader(table.splitlines())] == [f"'={TRICKY}", ""]
+    assert [json.loads(line)["type"] for line in records.splitlines()] == ["voted", "rejected"]
+    assert lines(eve.press(page, "Apply", until="2020-01-01")) == []
+
+    wrong = eve.open("/audit", since=TRICKY)
+    assert (wrong.status, list(wrong.problems), wrong.is_inert) == (422, ["since"], True)
+    assert eve.open("/audit/download", format="xlsx").status == 422
+
+    ana = visitor(ANA)
+    for path in ("/audit", "/audit?since=never", few.link("CSV")):
+        assert ana.open(path).alert == "Only admins and auditors can read the audit."
+
+
+@on_both_databases
+def test_paging_keeps_the_filters_and_skips_nothing(server, visitor):
+    for number in range(26):
+        server.ask(f"Task {number}")
+    eve = visitor(EVE)
+
+    first = eve.open("/audit", person="agent:ci")
+    second = eve.open(first.link("Next page"))
+
+    assert (len(lines(first)), len(lines(second))) == (50, 2)
+    assert second.link("Task 0")
+    assert second.link("First page") == "/audit?person=agent%3Aci"
+    assert second.all(id="next-page") == []
+    odd = (
+        {"past": "x"},
+        {"past": "9" * 30},
+        {"past": "9" * 18},
+        {"person": "\0", "workflow": "\0"},
+    )
+    assert [eve.open("/audit", **query).status for query in odd] == [422, 422, 200, 200]
