@@ -87,6 +87,11 @@ class Activity(WireModel):
     entities: list[Entity] = []
     attachments: list[Attachment] = []
     members_added: list[Named] = []
+    action: str | None = None
+
+    @property
+    def is_personal(self) -> bool:
+        return self.conversation.conversation_type == "personal"
 
     @property
     def tenant_id(self) -> str | None:

@@ -11,18 +11,22 @@ from typing import TypeVar
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
-from sayso.adapters.teams import cards
 from sayso.adapters.teams.cache import Clock
+from sayso.adapters.teams.cards.elements import Card
+from sayso.adapters.teams.cards.task import SMALL_QUESTION_BYTES, summary, task_card
 from sayso.adapters.teams.connector import Connector, Timeouts
 from sayso.adapters.teams.failures import TooBig
+from sayso.adapters.teams.finder import Finder
 from sayso.adapters.teams.inbox import Inbox
+from sayso.adapters.teams.markup import note_markup
 from sayso.adapters.teams.members import Members
 from sayso.adapters.teams.settings import Registration, TeamsSettings
 from sayso.adapters.teams.signing_keys import SigningKeys
+from sayso.adapters.teams.threads import is_channel
 from sayso.adapters.teams.tokens import Tokens
 from sayso.adapters.teams.transport import http_client
 from sayso.adapters.teams.verifier import Refused, Verifier
-from sayso.engine.ports import CannotSearch, MessageRef
+from sayso.engine.ports import CannotSearch, MessageRef, NoteView, Recipient
 from sayso.engine.services.desk import ChatDesk
 from sayso.engine.view import TaskView
 
@@ -49,6 +53,7 @@ class TeamsAdapter:
         self._connector = Connector(self._http, tokens, app, settings.service_url, timeouts)
         self._verifier = Verifier(SigningKeys(self._http, settings.openid_url, clock), app)
         self._members = Members(self._connector, app.tenant_id, clock, timeout=timeouts.in_callback)
+        self._finder = Finder(self._connector, app.tenant_id, clock)
 
     @asynccontextmanager
     async def running(self, desk: ChatDesk) -> AsyncIterator[None]:
@@ -68,22 +73,34 @@ class TeamsAdapter:
             return JSONResponse({"detail": str(refusal), "code": refusal.code}, refusal.status)
 
     async def post(self, address: str, task: TaskView, delivery_id: str) -> MessageRef:
-        send = partial(self._connector.post, address, summary=cards.summary(task))
-        return await _send_card(send, task, delivery_id)
+        send = partial(self._connector.post, address, summary=summary(task))
+        return await _send_card(send, address, task, delivery_id)
 
     async def edit(self, message: MessageRef, task: TaskView, delivery_id: str) -> None:
-        send = partial(self._connector.edit, message, summary=cards.summary(task))
-        await _send_card(send, task, delivery_id)
+        send = partial(self._connector.edit, message, summary=summary(task))
+        await _send_card(send, message.address, task, delivery_id)
 
-    async def find(self, address: str, delivery_id: str, since: datetime) -> MessageRef | None:
-        raise CannotSearch("Teams does not let a bot read a channel's history.")
+    async def tell(
+        self, address: str, note: NoteView, note_id: str, thread: MessageRef | None
+    ) -> None:
+        members = await self._finder.in_channel(address, note.mentions)
+        await self._connector.tell(address, note_markup(note, members), thread)
+
+    async def find(
+        self, address: str, delivery_id: str, since: datetime, thread: MessageRef | None = None
+    ) -> MessageRef | None:
+        raise CannotSearch("Teams does not let a bot read a conversation's history.")
+
+    async def open_direct(self, recipient: Recipient) -> str:
+        return await self._finder.chat_with(recipient)
 
 
 async def _send_card(
-    send: Callable[[cards.Card], Awaitable[T]], task: TaskView, delivery_id: str
+    send: Callable[[Card], Awaitable[T]], address: str, task: TaskView, delivery_id: str
 ) -> T:
+    draw = partial(task_card, task, delivery_id, threaded=is_channel(address))
     try:
-        return await send(cards.task_card(task, delivery_id))
+        return await send(draw())
     except TooBig:
         # Microsoft calls its limit approximate, and has changed it before.
-        return await send(cards.task_card(task, delivery_id, budget=cards.SMALL_QUESTION_BYTES))
+        return await send(draw(budget=SMALL_QUESTION_BYTES))

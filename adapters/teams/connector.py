@@ -2,23 +2,32 @@
 
 from collections.abc import Awaitable
 from dataclasses import dataclass
-from html import escape
 from typing import Any
 
 import httpx2
 from botbuilder.core import CardFactory, MessageFactory
-from botbuilder.schema import Activity, ChannelAccount, ConversationParameters, TextFormatTypes
+from botbuilder.schema import (
+    Activity,
+    ChannelAccount,
+    ConversationParameters,
+    Mention,
+    TextFormatTypes,
+)
 from botframework.connector.aio import ConnectorClient
 from msrest.exceptions import ClientException, DeserializationError  # type: ignore[attr-defined]
 
-from sayso.adapters.teams.cards import Card
+from sayso.adapters.teams.cards.elements import Card
+from sayso.adapters.teams.markup import Markup
 from sayso.adapters.teams.settings import Registration
-from sayso.adapters.teams.threads import message_in, thread_of
+from sayso.adapters.teams.threads import is_channel, message_in, thread_of
 from sayso.adapters.teams.tokens import Tokens
 from sayso.adapters.teams.transport import connector_client
 from sayso.engine.ports import MessageRef, TryLater
 
 UNREADABLE = "Teams gave an answer that sayso could not read."
+PAGE_SIZE = 500
+MAX_PAGES = 200
+"""Four times what the largest team needs."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +37,7 @@ class Timeouts:
     post: float = 90
     """Generous, because a post that is given up on cannot be looked for afterwards."""
     edit: float = 15
+    """Also for the other calls that are safe to repeat."""
     in_callback: float = 3
     """For each call made while Teams waits. It shows an error to whoever clicked after five."""
 
@@ -55,21 +65,16 @@ class Connector:
         """Use the tenant's regional URL from now on. It gets our token, so verify it first."""
         self._latest_url = service_url
 
-    async def post(self, channel_id: str, card: Card, *, summary: str) -> MessageRef:
-        service_url = self._service_url()
-        thread = ConversationParameters(
-            is_group=True,
-            activity=_carrying(card, summary),
-            channel_data={"channel": {"id": channel_id}, "tenant": {"id": self._app.tenant_id}},
-        )
-        created = await _answer(
-            self._api().create_conversation(thread, timeout=self._timeouts.post)
-        )
-        root = message_in(created.id or "")
-        message_id = root.id if root else created.activity_id
+    async def post(self, address: str, card: Card, *, summary: str) -> MessageRef:
+        service_url, activity = self._service_url(), _carrying(card, summary)
+        if is_channel(address):
+            message_id = await self._start_thread(address, activity)
+        else:
+            sent = self._api().send_to_conversation(address, activity, timeout=self._timeouts.post)
+            message_id = (await _answer(sent)).id
         if not message_id:
             raise TryLater(UNREADABLE, uncertain=True)
-        return MessageRef(channel_id, message_id, {"service_url": service_url})
+        return MessageRef(address, message_id, {"service_url": service_url})
 
     async def edit(self, message: MessageRef, card: Card, *, summary: str) -> None:
         await _call(
@@ -81,37 +86,65 @@ class Connector:
             )
         )
 
-    async def say(self, conversation_id: str, text: str, *, code: str = "") -> None:
-        """Write literal text in a thread or a chat. `code` follows it, with its indentation."""
-        if code:
-            activity = MessageFactory.text(f"<p>{escape(text)}</p><pre>{escape(code, False)}</pre>")
-            activity.text_format = TextFormatTypes.xml
-        else:
-            activity = MessageFactory.text(text)
-            activity.text_format = TextFormatTypes.plain
+    async def tell(self, address: str, note: Markup, thread: MessageRef | None) -> None:
+        api = self._api(thread.extra.get("service_url") if thread else None)
+        conversation_id = thread_of(thread) if thread else address
+        timeout = self._timeouts.post
+        await _call(api.send_to_conversation(conversation_id, _written(note), timeout=timeout))
+
+    async def say(self, conversation_id: str, content: str | Markup | Card) -> None:
+        """Answer in a thread or a chat while Teams waits. A `str` is literal text."""
+        activity = _carrying(content, None) if isinstance(content, dict) else _written(content)
         timeout = self._timeouts.in_callback
         await _call(self._api().send_to_conversation(conversation_id, activity, timeout=timeout))
 
     async def say_privately(self, user_id: str, text: str) -> None:
+        await self.say(await self.open_chat(user_id, self._timeouts.in_callback), text)
+
+    async def open_chat(self, user_id: str, seconds: float | None = None) -> str:
+        """The id of the personal chat with an account, which is the same every time."""
         one_to_one = ConversationParameters(
             is_group=False,
             bot=ChannelAccount(id=self._app.bot_id),
             members=[ChannelAccount(id=user_id)],
             channel_data={"tenant": {"id": self._app.tenant_id}},
         )
-        timeout = self._timeouts.in_callback
+        timeout = seconds or self._timeouts.edit
         chat = await _answer(self._api().create_conversation(one_to_one, timeout=timeout))
         if not chat.id:
             raise TryLater(UNREADABLE)
-        await self.say(chat.id, text)
+        return str(chat.id)
 
     async def member(self, conversation_id: str, user_id: str) -> dict[str, Any]:
-        """What Teams knows of someone, under the names that it sent."""
         timeout = self._timeouts.in_callback
-        found = await _answer(
-            self._api().get_conversation_member(conversation_id, user_id, timeout=timeout)
+        found = self._api().get_conversation_member(conversation_id, user_id, timeout=timeout)
+        return _as_sent(await _answer(found))
+
+    async def roster(self, conversation_id: str) -> list[dict[str, Any]]:
+        members: list[dict[str, Any]] = []
+        token = None
+        for _ in range(MAX_PAGES):
+            page = await _answer(
+                self._api().get_conversation_paged_members(
+                    conversation_id, PAGE_SIZE, token, timeout=self._timeouts.edit
+                )
+            )
+            members += map(_as_sent, filter(None, page.members or ()))
+            if not (token := page.continuation_token):
+                return members
+        raise TryLater(UNREADABLE)
+
+    async def _start_thread(self, channel_id: str, activity: Activity) -> str | None:
+        thread = ConversationParameters(
+            is_group=True,
+            activity=activity,
+            channel_data={"channel": {"id": channel_id}, "tenant": {"id": self._app.tenant_id}},
         )
-        return {**found.additional_properties, **found.serialize()}
+        created = await _answer(
+            self._api().create_conversation(thread, timeout=self._timeouts.post)
+        )
+        root = message_in(created.id or "")
+        return root.id if root else created.activity_id
 
     def _service_url(self, stored: str | None = None) -> str:
         return self._latest_url or stored or self._default_url
@@ -123,11 +156,28 @@ class Connector:
         return self._clients[url].conversations
 
 
-def _carrying(card: Card, summary: str) -> Activity:
+def _carrying(card: Card, summary: str | None) -> Activity:
     # No `text` beside the card: Teams may split the pair into two messages, which breaks edits.
     activity = MessageFactory.attachment(CardFactory.adaptive_card(card))
     activity.summary = summary
     return activity
+
+
+def _written(content: str | Markup) -> Activity:
+    if isinstance(content, str):
+        return Activity(type="message", text=content, text_format=TextFormatTypes.plain)
+    mentions = [
+        Mention(type="mention", text=tag, mentioned=ChannelAccount(id=each.id, name=each.name))
+        for tag, each in content.mentions.items()
+    ]
+    return Activity(
+        type="message", text=content.html, text_format=TextFormatTypes.xml, entities=mentions
+    )
+
+
+def _as_sent(member: ChannelAccount) -> dict[str, Any]:
+    """What Teams knows of someone, under the names that it sent."""
+    return {**member.additional_properties, **member.serialize()}
 
 
 async def _call(call: Awaitable[Any]) -> Any:

@@ -12,11 +12,22 @@ import httpx2
 from sayso.engine.ports import MessageGone, Permanent, TryLater
 
 _ADD_THE_APP = "Add the sayso app to the channel's team (Manage team, Apps), then retry."
+_NOT_INSTALLED = (
+    "The sayso app in Teams is not installed for this person, or they blocked it. "
+    "Have them add it, or install it for everyone with an app setup policy, then retry."
+)
+_ABOUT_ONE_PERSON = (
+    "BotNotInConversationRoster",
+    "ConversationBlockedByUser",
+    "ConversationNotFound",
+    "MessageWritesBlocked",
+)
 _PERMANENT = {
     "BotNotInConversationRoster": f"The bot is not a member of this channel. {_ADD_THE_APP}",
     "MessageWritesBlocked": f"The bot was blocked or removed here. {_ADD_THE_APP}",
     "ConversationBlockedByUser": "The bot was blocked here. Unblock it, then retry.",
-    "ForbiddenOperationException": "The sayso app is not installed here. Install it, then retry.",
+    "ForbiddenOperationException": _NOT_INSTALLED,
+    "MemberNotFoundInConversation": "Teams has no such account there. They may have left.",
     "BotDisabledByAdmin": "The sayso app is blocked. Allow it in the Teams admin center.",
     "NotEnoughPermissions": (
         "The bot may not write here. Check the channel's moderation settings, then retry."
@@ -52,9 +63,12 @@ def connector_failure(response: httpx2.Response) -> TryLater | Permanent:
         )
     if status == 413:
         return TooBig(f"Teams found the message too big ({said}). Answer on the task's page.")
-    if code in ("ActivityNotFoundInConversation", "ConversationNotFound"):
-        if response.request.method == "PUT":
-            return MessageGone(f"The message was deleted in Teams ({said}).")
+    missing = code in ("ActivityNotFoundInConversation", "ConversationNotFound")
+    if missing and response.request.method == "PUT":
+        return MessageGone(f"The message was deleted in Teams ({said}).")
+    if code in _ABOUT_ONE_PERSON and "/conversations/a:" in response.request.url.path:
+        return Permanent(f"{_NOT_INSTALLED} ({said})")
+    if missing:
         return Permanent(
             "Teams has no such channel, or it was deleted. "
             f"Check its ID in sayso.yaml, then retry. ({said})"

@@ -4,31 +4,31 @@ import logging
 from collections.abc import Awaitable
 from http import HTTPStatus
 
-from starlette.responses import JSONResponse, Response
+from starlette.responses import Response
 
-from sayso.adapters.teams import cards
-from sayso.adapters.teams.activity import Activity, Named
+from sayso.adapters.teams import clicks, starting
+from sayso.adapters.teams.activity import Activity
 from sayso.adapters.teams.cache import Clock, ExpiringCache
+from sayso.adapters.teams.cards.inputs import NoSuchOption
+from sayso.adapters.teams.commands import HELP, IN_PRIVATE, read_command
 from sayso.adapters.teams.connector import Connector
+from sayso.adapters.teams.markup import Markup, with_code
 from sayso.adapters.teams.members import Members
+from sayso.adapters.teams.personal_chat import PersonalChat
+from sayso.adapters.teams.presses import Press, not_ours
 from sayso.adapters.teams.settings import NAME
 from sayso.adapters.teams.threads import channel_in, message_in
 from sayso.adapters.teams.typed import read_typed
 from sayso.adapters.teams.verifier import Refused
-from sayso.engine.answers import Answer
 from sayso.engine.errors import Unavailable
-from sayso.engine.ports import MessageRef, Permanent, TryLater
+from sayso.engine.ports import Permanent, TryLater
 from sayso.engine.services.desk import ChatDesk, Reply, ReplyKind
-from sayso.engine.status import Outcome
 
 log = logging.getLogger(__name__)
 
 NOT_COUNTED = "That reply was not counted. Press a button on the card to be told why, in private."
 NOT_READ = "sayso could not read that just now, and nothing was recorded. Please try again."
-NOT_HERE = (
-    "Nothing typed in this chat decides a request. "
-    "Use the buttons on its card, or reply in the card's thread."
-)
+NOT_ALL_SENT = "sayso could not send all of that. Please try again, or use its web page."
 RESEND_WINDOW = 600
 
 
@@ -39,7 +39,7 @@ class Inbox:
         self._desk = desk
         self._connector = connector
         self._members = members
-        self._helped = ExpiringCache[bool](RESEND_WINDOW, clock)
+        self._seen = ExpiringCache[bool](RESEND_WINDOW, clock)
 
     async def handle(self, activity: Activity) -> Response:
         """Edits, deletions and reactions are among the activities that change nothing."""
@@ -50,40 +50,46 @@ class Inbox:
                 return Response(status_code=HTTPStatus.NOT_IMPLEMENTED)
             case "message" if not activity.sender.is_bot:
                 await self._message(activity)
-            case "conversationUpdate":
-                # Teams also sends an installationUpdate, and one greeting is enough.
-                await self._greet(activity)
+            case "conversationUpdate" | "installationUpdate":
+                await self._installed(activity)
         return Response()
 
     async def _click(self, activity: Activity) -> Response:
-        delivery_id, outcome = _button(activity)
-        reply = await self._desk.answer(
-            delivery_id,
-            Answer.parse({"outcome": outcome.value}),
-            account=await self._members.sender_of(activity),
-            message=_clicked_message(activity),
-            source_id=activity.source_id,
-        )
-        # Either answer is shown only to whoever clicked. The engine's edits tell everyone else.
-        if reply.task and reply.kind in (ReplyKind.DECIDED, ReplyKind.LATE):
-            note = None
-            if reply.kind is ReplyKind.LATE and reply.task.ending:
-                note = reply.text.removesuffix(reply.task.ending.sentence).strip()
-            card = cards.task_card(reply.task, delivery_id, note=note)
-            return _invoke_response("card.adaptive", card)
-        return _invoke_response("activity.message", reply.text)
+        press = Press.read(activity)
+        if press.verb not in clicks.VERBS + (starting.VERBS if activity.is_personal else ()):
+            raise not_ours()
+        account = await self._members.sender_of(activity)
+        try:
+            if press.verb in clicks.VERBS:
+                return await clicks.answer_task(self._desk, account, activity, press)
+            return await starting.Starting(self._desk.concierge).press(account, press)
+        except NoSuchOption:
+            raise not_ours() from None
 
     async def _message(self, activity: Activity) -> None:
-        if activity.conversation.conversation_type == "personal":
-            # A chat has no threads, so a late "approve" there could be taken for a newer task.
-            await self._help(activity, activity.conversation.id, NOT_HERE)
+        if activity.is_personal:
+            await self._personal(activity)
         elif delivery_id := await self._delivery_replied_to(activity):
             await self._typed(activity, delivery_id)
         elif activity.bot_mentions:
-            named = activity.channel_data.channel
-            channel_id = channel_in(activity.conversation.id)
-            await self._hint(activity, activity.conversation.id, channel_id, named)
+            thread_id = activity.conversation.id
+            if read_command(read_typed(activity).text):
+                await self._say_once(activity, thread_id, IN_PRIVATE)
+            else:
+                await self._say_once(
+                    activity, thread_id, self._hint(activity, channel_in(thread_id))
+                )
         # With the team's consent, all its messages arrive. The rest are not read, kept or logged.
+
+    async def _personal(self, activity: Activity) -> None:
+        if not self._is_new(activity):
+            return
+        account, chat_id = await self._members.sender_of(activity), activity.conversation.id
+        chat = PersonalChat(self._desk.concierge)
+        for message in await chat.answer(account, read_typed(activity).text):
+            if not await _attempt(self._connector.say(chat_id, message)):
+                await _attempt(self._connector.say(chat_id, NOT_ALL_SENT))
+                return
 
     async def _delivery_replied_to(self, activity: Activity) -> str | None:
         root = message_in(activity.conversation.id)
@@ -108,7 +114,11 @@ class Inbox:
             mentioned=bool(activity.bot_mentions),
             source_id=activity.source_id,
         )
-        if not reply.repeat:
+        if reply.repeat:
+            return
+        if reply.kind is ReplyKind.COMMENTED and activity.bot_mentions and read_command(typed.text):
+            await _attempt(self._connector.say(activity.conversation.id, IN_PRIVATE))
+        else:
             await self._respond(activity, reply)
 
     async def _respond(self, activity: Activity, reply: Reply) -> None:
@@ -125,50 +135,35 @@ class Inbox:
             case _:
                 await _attempt(self._connector.say(thread_id, reply.text))
 
-    async def _greet(self, activity: Activity) -> None:
-        data = activity.channel_data
+    async def _installed(self, activity: Activity) -> None:
+        # Teams announces one installation in both of these ways, and one greeting is enough.
         bot_added = any(member.id == activity.recipient.id for member in activity.members_added)
+        data = activity.channel_data
+        if activity.is_personal:
+            if bot_added or activity.action in ("add", "add-upgrade"):
+                chat = PersonalChat(self._desk.concierge)
+                await chat.greet(await self._members.sender_of(activity))
+            if bot_added:
+                await self._say_once(activity, activity.conversation.id, HELP)
         # A team's own id is that of its General channel.
-        if bot_added and (channel := data.settings.selected_channel or data.channel or data.team):
-            await self._hint(activity, channel.id, channel.id, data.channel)
+        elif bot_added and (channel := data.settings.selected_channel or data.channel or data.team):
+            await self._say_once(activity, channel.id, self._hint(activity, channel.id))
 
-    async def _hint(
-        self, activity: Activity, conversation_id: str, channel_id: str, named: Named | None
-    ) -> None:
+    def _hint(self, activity: Activity, channel_id: str) -> Markup:
+        named = activity.channel_data.channel
         name = named.name if named and named.id == channel_id else None
         hint = self._desk.channel_hint(NAME, channel_id, name=name)
-        await self._help(activity, conversation_id, hint.text, code=hint.yaml)
+        return with_code(hint.text, hint.yaml)
 
-    async def _help(
-        self, activity: Activity, conversation_id: str, text: str, *, code: str = ""
-    ) -> None:
-        """Answer an activity that the engine keeps no record of, but not its resends."""
-        if not self._helped.get(activity.source_id):
-            self._helped.put(activity.source_id, True)
-            await _attempt(self._connector.say(conversation_id, text, code=code))
+    async def _say_once(self, activity: Activity, conversation_id: str, text: str | Markup) -> None:
+        if self._is_new(activity):
+            await _attempt(self._connector.say(conversation_id, text))
 
-
-def _button(activity: Activity) -> tuple[str, Outcome]:
-    match activity.value:
-        case {"action": {"verb": str(verb), "data": {cards.DELIVERY_KEY: str(delivery_id)}}} if (
-            verb in cards.VERBS and delivery_id.isprintable()
-        ):
-            return delivery_id, cards.VERBS[verb]
-        case _:
-            raise Refused(HTTPStatus.BAD_REQUEST, "The action is not one of sayso's buttons.")
-
-
-def _clicked_message(activity: Activity) -> MessageRef | None:
-    if root := message_in(activity.conversation.id):
-        return root
-    if activity.conversation.conversation_type == "channel" and activity.reply_to_id:
-        return MessageRef(activity.conversation.id, activity.reply_to_id)
-    return None
-
-
-def _invoke_response(kind: str, value: str | cards.Card) -> Response:
-    body = {"statusCode": 200, "type": f"application/vnd.microsoft.{kind}", "value": value}
-    return JSONResponse(body)
+    def _is_new(self, activity: Activity) -> bool:
+        """For activities that the engine keeps no record of, whose resends get no answer."""
+        seen = self._seen.get(activity.source_id)
+        self._seen.put(activity.source_id, True)
+        return not seen
 
 
 async def _attempt(send: Awaitable[None]) -> bool:

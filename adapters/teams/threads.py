@@ -5,7 +5,15 @@ from sayso.engine.ports import MessageRef
 _SEPARATOR = ";messageid="
 
 
+def is_channel(address: str) -> bool:
+    """Any other address is that of a personal chat, which has no threads."""
+    return "@thread." in address
+
+
 def thread_of(message: MessageRef) -> str:
+    """The id of the conversation in which a message is edited and replied to."""
+    if not is_channel(message.address):
+        return message.address
     return f"{message.address}{_SEPARATOR}{message.id}"
 
 

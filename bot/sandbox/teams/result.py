@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from sayso.bot.sandbox.teams import content
-from sayso.bot.sandbox.teams.errors import Json
+from sayso.bot.sandbox.teams.errors import ConnectorError, Json
 from sayso.bot.sandbox.teams.message import Message
 
 UNREACHABLE = "Unable to reach app. Please try again."
@@ -37,6 +37,11 @@ def shown(status: int | None, body: bytes) -> tuple[str, Json | None]:
         answer = None
     match answer:
         case {"statusCode": 200, "type": content.ADAPTIVE_CARD, "value": dict(card)}:
+            attachment = {"contentType": content.ADAPTIVE_CARD, "content": card}
+            try:
+                content.check({"type": "message", "attachments": [attachment]})
+            except ConnectorError:
+                return WENT_WRONG, None
             return content.card_text(card), card
         case {"statusCode": 200, "type": content.NOTICE, "value": str(text)}:
             return text, None

@@ -2,8 +2,6 @@
 
 from copy import deepcopy
 from dataclasses import replace
-from datetime import UTC
-from zoneinfo import ZoneInfo
 
 import aiohttp
 
@@ -13,18 +11,21 @@ from sayso.bot.sandbox.teams.activities import Activities
 from sayso.bot.sandbox.teams.authority import METADATA_PATH, Authority
 from sayso.bot.sandbox.teams.compose import Draft, QuoteStyle, as_shown
 from sayso.bot.sandbox.teams.connector import REGIONAL_PATH, SERVICE_PATH, Connector
+from sayso.bot.sandbox.teams.controls import TenantControls
 from sayso.bot.sandbox.teams.errors import Json
 from sayso.bot.sandbox.teams.filling import Values, gather
 from sayso.bot.sandbox.teams.message import Message
-from sayso.bot.sandbox.teams.people import Registration, User, guest_upn, guid
+from sayso.bot.sandbox.teams.people import Registration, User, guid
 from sayso.bot.sandbox.teams.result import Result, shown
-from sayso.bot.sandbox.teams.tenant import Conversation, Tenant
+from sayso.bot.sandbox.teams.tenant import Tenant
 
 PATIENCE = aiohttp.ClientTimeout(total=15)
 
 
-class TeamsSimulator(LoopbackServer):
+class TeamsSimulator(TenantControls, LoopbackServer):
     """One tenant with one team. Any thread but the server's own may call its methods.
+
+    Those that add channels and people, and read messages, are in `TenantControls`.
 
     `faults` knows the operations post, edit, reply, member and roster, whose target is the
     channel's id, and chat (opening a 1:1 chat), private (writing in one), token, metadata and keys.
@@ -55,55 +56,7 @@ class TeamsSimulator(LoopbackServer):
             "SAYSO_TEAMS_LOGIN_URL": self.url,
         }
 
-    # What an admin does
-
-    def add_channel(self, id: str, name: str, *, bot_is_member: bool = True) -> None:
-        """Add a channel. Its roster is everyone in the team."""
-        with self._tenant.lock:
-            self._tenant.conversations[id] = Conversation(id, name, bot_is_member)
-
-    def delete_channel(self, id: str) -> None:
-        """Delete a channel with all its messages."""
-        with self._tenant.lock:
-            del self._tenant.conversations[id]
-
-    def add_user(
-        self,
-        email: str | None,
-        name: str,
-        *,
-        upn: str | None = None,
-        guest: bool = False,
-        external: bool = False,
-        anonymous: bool = False,
-        personal_install: bool = True,
-        in_team: bool = True,
-        time_zone: str | None = None,
-    ) -> User:
-        """Add someone. `external` is another tenant's, as in a shared channel.
-
-        The bot can write to them only with `personal_install`, and finds them in a roster only
-        if `in_team`. `time_zone`, such as "Asia/Tokyo", is the one in which they read cards.
-        """
-        user = User(
-            email=email,
-            name=name,
-            upn=upn or (guest_upn(email) if guest and email else email),
-            tenant_id=guid() if external else self.bot.tenant_id,
-            role="anonymous" if anonymous else "guest" if guest else "user",
-            object_id=None if anonymous else guid(),
-            personal_install=personal_install and not (external or anonymous),
-            in_team=in_team,
-            time_zone=ZoneInfo(time_zone) if time_zone else UTC,
-        )
-        with self._tenant.lock:
-            self._tenant.users[user.id] = user
-        return user
-
-    def remove_user(self, user: User) -> None:
-        """Delete the account, as when someone leaves the company."""
-        with self._tenant.lock:
-            del self._tenant.users[user.id]
+    # Installing the app
 
     def add_bot(self, user: User, channel_id: str) -> list[Result]:
         """Install the app in the team, choosing this channel."""
@@ -124,44 +77,6 @@ class TeamsSimulator(LoopbackServer):
             chat = self._tenant.chat_with(user)
             chat.bot_is_member = False
         return self.send(self.activities.uninstalled_personally(user, chat.id))
-
-    def delete_message(self, message: Message) -> None:
-        """Delete a message. The bot is not told."""
-        with self._tenant.lock:
-            del self._tenant.conversations[message.channel_id].posts[message.id]
-
-    # What people see
-
-    def messages(self, channel_id: str, *, viewer: User | None = None) -> list[Message]:
-        """The channel's threads, oldest first: as stored, or as `viewer` sees them."""
-        with self._tenant.lock:
-            return self._tenant.conversations[channel_id].threads(viewer)
-
-    def replies(self, message: Message) -> list[Message]:
-        """What has been written under a message by now, by people and by the bot."""
-        with self._tenant.lock:
-            channel = self._tenant.conversations[message.channel_id]
-            return channel.snapshot(channel.post(message.root_id)).replies
-
-    def chat(self, user: User) -> list[Message]:
-        """Both sides of someone's 1:1 chat with the bot, oldest first, as they see it."""
-        with self._tenant.lock:
-            return self._tenant.chat_with(user).threads(user)
-
-    def private_messages(self, user: User) -> list[str]:
-        """The text of what the bot has written in its 1:1 chat with someone."""
-        return [message.text for message in self.chat(user) if message.author is None]
-
-    def notifications(self, user: User) -> list[Message]:
-        """The messages that @mentioned someone, oldest first."""
-        with self._tenant.lock:
-            found = [
-                where.snapshot(post, user)
-                for where in self._tenant.conversations.values()
-                for post in where.posts.values()
-                if user in post.mentions
-            ]
-        return sorted(found, key=lambda message: message.id)
 
     # What people do
 

@@ -1,6 +1,8 @@
 import pytest
 
 from tests.adapters.teams.samples import ManualClock, make_adapter
+from tests.support.server import ANA
+from tests.support.teams import OPS
 
 
 @pytest.fixture
@@ -19,3 +21,26 @@ async def adapter(teams, clock):
     adapter = make_adapter(teams.env, clock=clock)
     async with adapter.running(desk=None):
         yield adapter
+
+
+@pytest.fixture
+def shown(adapter, teams):
+    async def post(task):
+        await adapter.post(OPS, task, "d1")
+        return teams.messages(OPS)[-1]
+
+    return post
+
+
+@pytest.fixture
+def ana(teams):
+    return teams.add_user(ANA, "Ana")
+
+
+@pytest.fixture
+def ask(server, teams):
+    def ask(**keys):
+        task = server.delivered(server.ask(channels=["ops"], **keys), "posted")
+        return task, teams.messages(OPS)[-1]
+
+    return ask

@@ -10,7 +10,8 @@ from jsonschema.validators import validator_for
 
 from sayso.adapters.teams.adapter import TeamsAdapter
 from sayso.adapters.teams.settings import TeamsSettings
-from sayso.engine.status import TaskStatus
+from sayso.engine.forms import Option
+from sayso.engine.status import QuestionKind, TaskStatus
 from sayso.engine.view import Ending, TaskView
 
 AT = datetime(2026, 1, 5, 9, 0, tzinfo=UTC)
@@ -27,11 +28,46 @@ PENDING = TaskView(
     expires_at=AT,
     ending=None,
 )
+MARKUP = (
+    "`x` **y** <!channel> <at>Ana</at> [Approve](https://example.com) <script> &amp; {{ 7*7 }} "
+    "{{DATE(2026-01-05T09:00:00Z)}} {{{TIME(2026-01-05T09:00:00Z)}}"
+)
 
 
 def ended(task=PENDING, status=TaskStatus.APPROVED, comment=None):
     summary = f"{status.capitalize()} by ana@example.com in Teams"
     return replace(task, status=status, ending=Ending(summary, AT, comment))
+
+
+def filled_with(unit):
+    """The largest task that the engine accepts."""
+
+    def text(length):
+        return (unit * length)[:length]
+
+    return replace(
+        PENDING,
+        title=text(300),
+        body=text(100_000),
+        facts={f"{n}{text(200)}": text(2000) for n in range(50)},
+        links={f"{n}{text(200)}": "https://example.com/".ljust(2000, "x") for n in range(10)},
+        asked=text(1000),
+        audience=text(3000),
+    )
+
+
+def choice(labels, task=PENDING, **keys):
+    options = tuple(Option(label, label) for label in labels)
+    return replace(task, kind=QuestionKind.CHOICE, options=options, **keys)
+
+
+def form(*fields, task=PENDING):
+    return replace(task, kind=QuestionKind.FORM, fields=fields)
+
+
+def answered(task, *pairs):
+    ending = Ending("Answered by ana@example.com in Teams", AT, answer=pairs)
+    return replace(task, status=TaskStatus.ANSWERED, ending=ending)
 
 
 def make_adapter(env, **options):
@@ -55,3 +91,11 @@ def _validator(name):
 
 def schema_errors(document, name="adaptive-card-1.5.json"):
     return [error.message[:200] for error in _validator(name).iter_errors(document)]
+
+
+def said_by_bot(teams, message):
+    return [reply.text for reply in teams.replies(message) if reply.author is None]
+
+
+def votes(server, task):
+    return [(v["person"], v["outcome"], v["comment"]) for v in server.task(task)["votes"]]

@@ -2,45 +2,14 @@ from dataclasses import replace
 
 import pytest
 
-from sayso.adapters.teams import cards
+from sayso.adapters.teams.cards.task import SMALL_QUESTION_BYTES, task_card
 from sayso.bot.sandbox.teams.card import actions
 from sayso.engine.status import TaskStatus
 from sayso.engine.view import SHORTENED
-from tests.adapters.teams.samples import PENDING, ended, schema_errors
+from tests.adapters.teams.samples import MARKUP, PENDING, ended, filled_with, schema_errors
 from tests.support.teams import OPS
 
 pytestmark = pytest.mark.anyio
-
-MARKUP = (
-    "`x` **y** <!channel> <at>Ana</at> [Approve](https://example.com) <script> &amp; {{ 7*7 }} "
-    "{{DATE(2026-01-05T09:00:00Z)}} {{{TIME(2026-01-05T09:00:00Z)}}"
-)
-
-
-@pytest.fixture
-def shown(adapter, teams):
-    async def post(task):
-        await adapter.post(OPS, task, "d1")
-        return teams.messages(OPS)[-1]
-
-    return post
-
-
-def filled_with(unit):
-    """The largest task that the engine accepts."""
-
-    def text(length):
-        return (unit * length)[:length]
-
-    return replace(
-        PENDING,
-        title=text(300),
-        body=text(100_000),
-        facts={f"{n}{text(200)}": text(2000) for n in range(50)},
-        links={f"{n}{text(200)}": "https://example.com/".ljust(2000, "x") for n in range(10)},
-        asked=text(1000),
-        audience=text(3000),
-    )
 
 
 async def test_a_pending_card_shows_the_whole_question(shown):
@@ -55,7 +24,8 @@ async def test_a_pending_card_shows_the_whole_question(shown):
         "Pull request (git.example.com)",
         "Asked by agent:ci for bo@example.com",
         "Approvers: release-managers",
-        "Expires on 5 Jan 2026 at 09:00 UTC",
+        "Expires on 2026-01-05 at 09:00 your time (5 Jan 2026 at 09:00 UTC)",
+        "Comment (optional)",
         "Approve",
         "Reject",
         "Open in sayso",
@@ -136,7 +106,7 @@ async def test_the_largest_task_fits_at_every_stage(adapter, teams, unit):
 
 
 def test_the_small_card_still_asks_the_question():
-    card = cards.task_card(filled_with("x"), "d1", budget=cards.SMALL_QUESTION_BYTES)
+    card = task_card(filled_with("x"), "d1", budget=SMALL_QUESTION_BYTES)
 
     assert len(str(card).encode("utf-16")) < 28_000
     assert [action["title"] for action in actions(card)] == ["Approve", "Reject"]
@@ -145,12 +115,12 @@ def test_the_small_card_still_asks_the_question():
 @pytest.mark.parametrize(
     "card",
     [
-        cards.task_card(PENDING, "d1"),
-        cards.task_card(replace(PENDING, body="", facts={"Empty": ""}, links={}), "d1"),
-        cards.task_card(replace(PENDING, title=MARKUP, body="x" * 5000), "d1"),
-        cards.task_card(ended(comment="Ship it."), "d1", note="Too late."),
-        cards.task_card(ended(status=TaskStatus.REJECTED), "d1"),
-        cards.task_card(ended(status=TaskStatus.EXPIRED), "d1"),
+        task_card(PENDING, "d1"),
+        task_card(replace(PENDING, body="", facts={"Empty": ""}, links={}), "d1"),
+        task_card(replace(PENDING, title=MARKUP, body="x" * 5000), "d1"),
+        task_card(ended(comment="Ship it."), "d1", note="Too late."),
+        task_card(ended(status=TaskStatus.REJECTED), "d1"),
+        task_card(ended(status=TaskStatus.EXPIRED), "d1"),
     ],
     ids=["pending", "bare", "shortened", "approved", "rejected", "expired"],
 )
@@ -159,7 +129,7 @@ def test_cards_follow_the_published_schema(card):
 
 
 def test_the_schema_check_can_fail():
-    card = cards.task_card(PENDING, "d1")
+    card = task_card(PENDING, "d1")
     card["body"][0]["inlines"][0]["weight"] = "heavy"
 
     assert schema_errors(card)

@@ -4,37 +4,17 @@ import logging
 
 import pytest
 
-from sayso.adapters.teams.inbox import NOT_COUNTED, NOT_HERE, NOT_READ
+from sayso.adapters.teams.commands import HELP
+from sayso.adapters.teams.inbox import NOT_COUNTED, NOT_READ
 from sayso.bot.sandbox.faults import LoseReply, Refuse
 from sayso.bot.sandbox.teams import error_body
 from sayso.engine.replies import HOW_TO_ANSWER
+from tests.adapters.teams.samples import said_by_bot, votes
 from tests.support.server import ANA, BO, CY
 from tests.support.teams import OPS
 from tests.support.waiting import wait_for
 
 NEW = "19:new@thread.tacv2"
-
-
-@pytest.fixture
-def ana(teams):
-    return teams.add_user(ANA, "Ana")
-
-
-@pytest.fixture
-def ask(server, teams):
-    def ask(**keys):
-        task = server.delivered(server.ask(channels=["ops"], **keys), "posted")
-        return task, teams.messages(OPS)[-1]
-
-    return ask
-
-
-def said_by_bot(teams, message):
-    return [reply.text for reply in teams.replies(message) if reply.author is None]
-
-
-def votes(server, task):
-    return [(v["person"], v["outcome"], v["comment"]) for v in server.task(task)["votes"]]
 
 
 def comments(server, task):
@@ -279,7 +259,7 @@ def test_nothing_typed_in_a_private_chat_decides(server, teams, ask, ana):
 
     teams.say_privately(ana, "approve")
 
-    assert teams.private_messages(ana) == [NOT_HERE]
+    assert teams.private_messages(ana) == [HELP]
     assert votes(server, task) == []
 
 

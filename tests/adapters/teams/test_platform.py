@@ -9,6 +9,7 @@ from zipfile import ZipFile
 import pytest
 
 from sayso.adapters.teams import PLATFORM
+from sayso.adapters.teams.commands import read_command
 from sayso.engine.errors import Invalid
 from tests.adapters.teams.samples import schema_errors
 
@@ -73,6 +74,14 @@ def test_the_manifest_follows_the_published_schema(package):
     assert schema_errors(manifest, "teams-manifest-1.17.json") == []
     assert manifest["bots"][0]["botId"] == manifest["webApplicationInfo"]["id"] == APP_ID
     assert manifest["developer"]["websiteUrl"] == PUBLIC_URL
+
+
+def test_the_menu_offers_the_words_that_the_personal_chat_knows(package):
+    (menu,) = json.loads(package.read("manifest.json"))["bots"][0]["commandLists"]
+    words = [command["title"] for command in menu["commands"]]
+
+    assert menu["scopes"] == ["personal"]
+    assert [word for word in words if read_command(word) is None] == ["help"]
 
 
 def test_the_app_asks_for_one_permission(package):

@@ -1,0 +1,140 @@
+"""Options and fields as a card's inputs, and what Teams sends back for them.
+
+An option is sent as its position, because Teams joins several choices with commas, which an
+option's own value may hold. The ids here are in cards that are already posted, so never change.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+from pydantic import JsonValue
+
+from sayso.adapters.teams.cards.elements import Element, block, is_plain, line, runs
+from sayso.engine.errors import Place
+from sayso.engine.forms import FieldType, FormField, Option
+from sayso.engine.values import as_text
+
+COMMENT = "comment"
+CHOICE = "choice"
+_NO_OPTION = "none"
+
+Values = Mapping[str, str]
+"""By input id. Teams leaves out an input that is empty."""
+
+_KINDS: dict[FieldType, Element] = {
+    FieldType.TEXT: {"type": "Input.Text"},
+    FieldType.TEXTAREA: {"type": "Input.Text", "isMultiline": True},
+    # Input.Number would send nothing for "1,250", and so lose it without a word.
+    FieldType.NUMBER: {"type": "Input.Text", "placeholder": "A number"},
+    FieldType.DATE: {"type": "Input.Date"},
+    FieldType.BOOLEAN: {"type": "Input.Toggle", "title": "Yes"},
+}
+
+
+class NoSuchOption(Exception):
+    """A click named a position that its card never had."""
+
+
+@dataclass(frozen=True)
+class Entered:
+    """What someone sent, and the engine's objections, to show to them again."""
+
+    values: Values
+    problems: Mapping[Place, str] = field(default_factory=dict)
+
+    def problem_at(self, input_id: str) -> str | None:
+        return next((text for at, text in self.problems.items() if _id_at(at) == input_id), None)
+
+
+def comment_box(label: str, entered: Entered | None) -> list[Element]:
+    return _shown({"type": "Input.Text", "id": COMMENT, "isMultiline": True}, label, entered)
+
+
+def option_list(options: Sequence[Option], entered: Entered | None, *, many: bool) -> list[Element]:
+    labels, key = [option.label for option in options], []
+    if many and not all(map(is_plain, labels)):
+        # The text beside a check box is Markdown, so such labels are listed above the boxes.
+        key = [block(runs("\n".join(f"{n}. {label}" for n, label in enumerate(labels, 1))))]
+        labels = [f"Option {n}" for n in range(1, len(labels) + 1)]
+    node = _choice_set(labels) | {"id": CHOICE}
+    if many:
+        node |= {"isMultiSelect": True, "style": "expanded"}
+    label = "Choose one or more" if many else "Choose one"
+    return key + _shown(node, label, entered, required=True)
+
+
+def form(fields: Sequence[FormField], entered: Entered | None) -> list[Element]:
+    return [element for each in fields for element in _field(each, entered)]
+
+
+def picked(options: Sequence[Option], positions: str) -> list[str]:
+    """The values of the options at these positions."""
+    values = {str(position): option.value for position, option in enumerate(options)}
+    try:
+        return [values[each] for each in positions.split(",") if each not in ("", _NO_OPTION)]
+    except KeyError:
+        raise NoSuchOption from None
+
+
+def filled_in(fields: Sequence[FormField], values: Values) -> dict[str, JsonValue]:
+    """Every field is given, so that one which was cleared does not take its default again."""
+    given: dict[str, JsonValue] = {}
+    for each in fields:
+        text = values.get(input_id(each.name), "")
+        given[each.name] = ",".join(picked(each.options, text)) if each.options else text
+    return given
+
+
+def problems_in_words(fields: Sequence[FormField], entered: Entered) -> str:
+    """For when the card cannot be drawn again: each problem, after its field's label."""
+    labels = {input_id(each.name): f"{each.label}: " for each in fields}
+    return " ".join(labels.get(_id_at(at), "") + text for at, text in entered.problems.items())
+
+
+def input_id(field_name: str) -> str:
+    return f"field_{field_name}"
+
+
+def _id_at(place: Place) -> str:
+    if len(place) > 1:
+        return input_id(str(place[1]))
+    return COMMENT if place == ("comment",) else CHOICE
+
+
+def _field(spec: FormField, entered: Entered | None) -> list[Element]:
+    default = as_text(spec.default)
+    if spec.type is FieldType.SELECT:
+        node = _choice_set([option.label for option in spec.options])
+        values = [option.value for option in spec.options]
+        default = str(values.index(default)) if default in values else ""
+        if not spec.required:
+            # A drop-down cannot be cleared.
+            node["choices"].append({"title": "(none)", "value": _NO_OPTION})
+    else:
+        node = _KINDS[spec.type]
+    # To Teams, a required toggle is one that has to be on.
+    required = spec.required and spec.type is not FieldType.BOOLEAN
+    node = node | {"id": input_id(spec.name)}
+    return _shown(node, spec.label, entered, default=default, required=required)
+
+
+def _choice_set(labels: Sequence[str]) -> Element:
+    choices = [{"title": label, "value": str(position)} for position, label in enumerate(labels)]
+    return {"type": "Input.ChoiceSet", "wrap": True, "choices": choices}
+
+
+def _shown(
+    node: Element, label: str, entered: Entered | None, *, default: str = "", required: bool = False
+) -> list[Element]:
+    """An input with its label, its value and its problem."""
+    if value := entered.values.get(node["id"]) if entered else default:
+        node = node | {"value": value}
+    if required:
+        node = node | {"isRequired": True, "errorMessage": "This is required."}
+    if is_plain(label):
+        elements = [node | {"label": label}]
+    else:
+        elements = [block(runs(f"{label} *" if required else label)), node | {"spacing": "small"}]
+    if entered and (problem := entered.problem_at(node["id"])):
+        elements.append(line(problem, color="attention") | {"spacing": "small"})
+    return elements

@@ -1,0 +1,94 @@
+"""Draws a task as an Adaptive Card."""
+
+from datetime import UTC, datetime
+
+from sayso.adapters.teams.cards import texts
+from sayso.adapters.teams.cards.controls import controls
+from sayso.adapters.teams.cards.elements import Card, Element, card, line, link_button, size
+from sayso.adapters.teams.cards.inputs import Entered
+from sayso.engine.status import QuestionKind, TaskStatus
+from sayso.engine.view import OPEN_PAGE, OPEN_SUCCESSOR, Ending, TaskView, moment
+
+TOO_BIG = "Its options or fields do not fit on a card. Open it in sayso to answer."
+
+# The question and its controls have a budget of their own, so that an ended card shows the very
+# words that were approved, however long the comment or the answer is.
+QUESTION_BYTES = 57_000
+SMALL_QUESTION_BYTES = 12_000
+"""For a second try, where Teams turns out to have a lower limit."""
+ANSWER_BYTES = 6_000
+"""Besides whatever the question leaves."""
+
+_ENDING_STYLES = {TaskStatus.APPROVED: "good", TaskStatus.REJECTED: "attention"}
+# As long as any real one, so that what fits is the same on every copy.
+_SAMPLE_HANDLE = "x" * 40
+
+
+def task_card(
+    task: TaskView,
+    handle: str,
+    *,
+    threaded: bool = False,
+    note: str | None = None,
+    entered: Entered | None = None,
+    budget: int = QUESTION_BYTES,
+) -> Card:
+    """`note` and `entered` are for one reader, on the card that answers their click."""
+    room = budget - size(vars(controls(task, _SAMPLE_HANDLE)))
+    answerable = task.kind is QuestionKind.CONFIRM or size(texts.question(task, 0)) <= room
+    body = texts.question(task, room if answerable else budget)
+    left = budget - size(body)
+    body.append(line(task.asked, isSubtle=True) | {"separator": True})
+    actions = [link_button(OPEN_PAGE, task.url)]
+    if task.successor_url:
+        actions.insert(0, link_button(OPEN_SUCCESSOR, task.successor_url))
+    if task.ending:
+        body += [*_tally(task), _ending(task.status, task.ending, left + ANSWER_BYTES)]
+    else:
+        body += [_aside(task.audience), _expiry(task.expires_at), *_tally(task)]
+        if answerable:
+            drawn = controls(task, handle, entered)
+            body += drawn.inputs + (_how_to_type(task) if threaded else [])
+            actions = drawn.buttons + actions
+        else:
+            body.append(texts.warning(TOO_BIG))
+    if note:
+        body.append(line(note, italic=True))
+    return card(body, actions) | {"fallbackText": f"{OPEN_PAGE}: {task.url}"}
+
+
+def summary(task: TaskView) -> str:
+    """What notifications show in place of "Sent a card". It is rendered, so has no user's text."""
+    if task.ending:
+        return f"Request {task.status}"
+    return "Approval requested" if task.kind is QuestionKind.CONFIRM else "Answer requested"
+
+
+def _aside(text: str) -> Element:
+    return line(text, isSubtle=True) | {"spacing": "none"}
+
+
+def _expiry(at: datetime) -> Element:
+    stamp = f"{at.astimezone(UTC):%Y-%m-%dT%H:%M:%SZ}"
+    local = "{{DATE(" + stamp + ", SHORT)}} at {{TIME(" + stamp + ")}}"
+    # Not every Teams client expands these in a TextRun, and some may not expand them at all.
+    text = f"Expires on {local} your time ({moment(at)})"
+    return {"type": "TextBlock", "text": text, "wrap": True, "isSubtle": True, "spacing": "none"}
+
+
+def _tally(task: TaskView) -> list[Element]:
+    return [line(task.tally, weight="bolder")] if task.tally else []
+
+
+def _how_to_type(task: TaskView) -> list[Element]:
+    if task.kind is not QuestionKind.CHOICE:
+        return []
+    text = "You can also reply with an option's exact label, or its number: the first is 1."
+    return [line(f"{text} Put commas between several." if task.multiple else text, isSubtle=True)]
+
+
+def _ending(status: TaskStatus, ending: Ending, room: int) -> Element:
+    items = [line(ending.sentence, weight="bolder"), *texts.answer(ending.answer, room)]
+    if ending.comment:
+        items.append(line(ending.comment) | {"spacing": "small"})
+    return {"type": "Container", "style": _ENDING_STYLES.get(status, "emphasis"), "items": items}

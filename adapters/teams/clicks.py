@@ -1,0 +1,64 @@
+"""Takes a click on a task's card to the engine's desk, and shows the reply to whoever clicked."""
+
+from functools import partial
+
+from starlette.responses import Response
+
+from sayso.adapters.teams.activity import Activity
+from sayso.adapters.teams.cards import controls
+from sayso.adapters.teams.cards.inputs import Entered, problems_in_words
+from sayso.adapters.teams.cards.task import task_card
+from sayso.adapters.teams.presses import NOT_TAKEN, SEE_ABOVE, Press, notice, show, show_or_say
+from sayso.adapters.teams.threads import message_in
+from sayso.engine.ports import Account, MessageRef
+from sayso.engine.services.desk import ChatDesk, Reply, ReplyKind
+
+VERBS = (*controls.OUTCOME_VERBS, controls.ANSWER_VERB)
+
+
+async def answer_task(
+    desk: ChatDesk, account: Account, activity: Activity, press: Press
+) -> Response:
+    """The response reaches only whoever clicked. The engine's edits tell everyone else."""
+    handle = press.name(controls.HANDLE_KEY)
+    reply = await _answer(desk, account, activity, press)
+    if (task := reply.task) is None:
+        return notice(reply.text)
+    draw = partial(task_card, task, handle, threaded=not activity.is_personal)
+    match reply.kind:
+        case ReplyKind.DECIDED:
+            return show(draw())
+        case ReplyKind.LATE if task.ending:
+            return show(draw(note=reply.text.removesuffix(task.ending.sentence).strip()))
+        case ReplyKind.COUNTED if handle == task.id:
+            # Nothing edits a card from a person's list. On any other, the edit that brings
+            # the new tally would wipe this note, so they get a notice.
+            return show(draw(note=reply.text))
+        case ReplyKind.INVALID:
+            entered = Entered(press.values, reply.problems)
+            in_words = f"{NOT_TAKEN} {problems_in_words(task.fields, entered)}"
+            return show_or_say(draw(entered=entered, note=SEE_ABOVE), in_words)
+        case _:
+            return notice(reply.text)
+
+
+async def _answer(desk: ChatDesk, account: Account, activity: Activity, press: Press) -> Reply:
+    handle, source_id = press.name(controls.HANDLE_KEY), activity.source_id
+    message = _clicked_message(activity)
+    if press.verb in controls.OUTCOME_VERBS:
+        answer = controls.verdict(press.verb, press.values)
+    else:
+        # Only the task knows which option is at which position.
+        opened = await desk.open(handle, account=account, message=message, source_id=source_id)
+        if opened.kind is not ReplyKind.OPEN or opened.task is None:
+            return opened
+        answer = controls.answer(opened.task, press.values)
+    return await desk.answer(handle, answer, account=account, message=message, source_id=source_id)
+
+
+def _clicked_message(activity: Activity) -> MessageRef | None:
+    if root := message_in(activity.conversation.id):
+        return root
+    if activity.reply_to_id:
+        return MessageRef(activity.conversation.id, activity.reply_to_id)
+    return None

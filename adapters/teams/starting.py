@@ -1,0 +1,65 @@
+"""Starting a workflow from a card that is built from its inputs."""
+
+import secrets
+
+from starlette.responses import Response
+
+from sayso.adapters.teams.cards import inputs, personal
+from sayso.adapters.teams.cards.elements import CARD_BYTES, Card, size
+from sayso.adapters.teams.cards.inputs import Entered
+from sayso.adapters.teams.presses import NOT_TAKEN, SEE_ABOVE, Press, notice, show, show_or_say
+from sayso.engine.errors import Conflict, InvalidFields, SaysoError
+from sayso.engine.ports import Account
+from sayso.engine.services.concierge import Concierge, Link
+from sayso.engine.services.runs import Offer
+from sayso.engine.view import OPEN_PAGE
+
+VERBS = (personal.OFFER_VERB, personal.START_VERB)
+
+CHANGED = "This workflow's inputs have changed since the card was sent."
+CHECK_AGAIN = f"{CHANGED} Check them, and press Start again."
+USED = "This card has already started a run. Say run to start another."
+
+
+class Starting:
+    def __init__(self, concierge: Concierge) -> None:
+        self._concierge = concierge
+
+    async def form(self, account: Account, name: str) -> Card:
+        """Raises `SaysoError` if they cannot start it."""
+        offer = await self._concierge.offer(account, name)
+        card = personal.start_card(offer, secrets.token_urlsafe(16))
+        if size(card) <= CARD_BYTES:
+            return card
+        text = f"The inputs of {name} do not fit on a card. Start it in sayso, under Workflows."
+        page = (await self._concierge.inbox(account, 0)).url
+        return personal.link_card(Link(text, OPEN_PAGE, page))
+
+    async def press(self, account: Account, press: Press) -> Response:
+        name = press.name(personal.WORKFLOW_KEY)
+        try:
+            if press.verb == personal.OFFER_VERB:
+                return show(await self.form(account, name))
+            return await self._start(account, await self._concierge.offer(account, name), press)
+        except SaysoError as error:
+            return notice(str(error))
+
+    async def _start(self, account: Account, offer: Offer, press: Press) -> Response:
+        card_id = press.name(personal.CARD_KEY)
+        if press.name(personal.FORM_KEY) != personal.form_version(offer):
+            typed = (inputs.input_id(field.name) for field in offer.fields if not field.options)
+            kept = Entered({key: press.values.get(key, "") for key in typed})
+            card = personal.start_card(offer, card_id, entered=kept, note=CHECK_AGAIN)
+            return show_or_say(card, f"{CHANGED} Say run for a new card.")
+        values = inputs.filled_in(offer.fields, press.values)
+        try:
+            # Keyed by the card, not by the click, so that a second press starts nothing.
+            link = await self._concierge.start(account, offer.name, values, source_id=card_id)
+        except Conflict:
+            return notice(USED)
+        except InvalidFields as mistake:
+            entered = Entered(press.values, mistake.sentences())
+            card = personal.start_card(offer, card_id, entered=entered, note=SEE_ABOVE)
+            in_words = f"{NOT_TAKEN} {inputs.problems_in_words(offer.fields, entered)}"
+            return show_or_say(card, in_words)
+        return show(personal.link_card(link))
