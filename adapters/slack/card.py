@@ -20,11 +20,11 @@ from sayso.adapters.slack.text import (
     Json,
     context,
     cut,
+    cut_plain,
     escape,
     link,
     markup,
     paragraph,
-    plain,
     rich_text,
     span,
 )
@@ -62,7 +62,7 @@ def card_blocks(task: TaskView, handle: str, *, brief: bool = False) -> list[Jso
         ending = replace(ending, comment=None, answer=())
     return [
         *question_blocks(task, brief=brief),
-        *([context(plain(cut(task.tally, BYLINE_SIZE)))] if task.tally else []),
+        *([context(cut_plain(task.tally, BYLINE_SIZE))] if task.tally else []),
         _ending(task, ending) if ending else controls(task, handle),
         {**_footer(task), "block_id": marker(handle)},
     ]

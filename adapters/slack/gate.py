@@ -31,7 +31,7 @@ class _Actions(BaseModel):
     actions: list[_Action] = Field(min_length=1)
 
 
-class _View(BaseModel):
+class _View(_Typed):
     callback_id: str
 
 

@@ -6,6 +6,7 @@ from sayso.adapters.slack.text import (
     Json,
     context,
     cut,
+    cut_plain,
     fits_a_view,
     link,
     message,
@@ -17,6 +18,8 @@ from sayso.adapters.slack.text import (
 from sayso.engine.services.concierge import NOTHING_WAITS, Inbox
 
 SHOWN = 10
+# A third of the limit, so that it holds even if Slack counts characters as JSON escapes.
+HOME_BYTES = 80_000
 HEADING = "Waiting for your answer"
 TITLE_SIZE = 200
 BYLINE_SIZE = 150
@@ -33,7 +36,7 @@ def home_view(inbox: Inbox, news: str | None) -> Json:
     while True:
         more = [_more(inbox)] if inbox.more or len(cards) < len(inbox.tasks) else []
         view = home(*top, *(block for card in cards for block in card), *more, start_button())
-        if fits_a_view(view):
+        if fits_a_view(view, HOME_BYTES):
             return view
         cards.pop()
 
@@ -50,7 +53,7 @@ def inbox_message(inbox: Inbox) -> Json:
     for task in inbox.tasks:
         blocks += [
             rich_text(paragraph(link(cut(task.title, TITLE_SIZE), task.url))),
-            context(plain(cut(task.asked, BYLINE_SIZE)), expiry(task)),
+            context(cut_plain(task.asked, BYLINE_SIZE), expiry(task)),
         ]
     blocks += [_more(inbox)] if inbox.more else []
     return message(HEADING, *blocks, context(plain("You can answer on the app's Home tab too.")))

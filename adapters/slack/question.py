@@ -7,6 +7,7 @@ from sayso.adapters.slack.text import (
     Json,
     context,
     cut,
+    cut_plain,
     link,
     paragraph,
     plain,
@@ -38,7 +39,7 @@ def question_blocks(task: TaskView, *, brief: bool = False) -> list[Json]:
         _heading(title),
         *details.blocks,
         *([context(plain(SHORTENED))] if details.shortened or title != task.title else []),
-        context(*(plain(cut(line, BYLINE_SIZE)) for line in bylines)),
+        context(*(cut_plain(line, BYLINE_SIZE) for line in bylines)),
     ]
 
 

@@ -26,9 +26,9 @@ def cut(text: str, limit: int) -> str:
     return shorten(text, limit, size)
 
 
-def fits_a_view(view: Json) -> bool:
-    """Measured as it is sent, which is its longest form."""
-    return len(view["blocks"]) <= MAX_VIEW_BLOCKS and len(json.dumps(view)) <= MAX_VIEW_BYTES
+def fits_a_view(view: Json, limit: int = MAX_VIEW_BYTES) -> bool:
+    encoded = json.dumps(view, ensure_ascii=False).encode(errors="replace")
+    return len(view["blocks"]) <= MAX_VIEW_BLOCKS and len(encoded) <= limit
 
 
 def escape(text: str) -> str:
@@ -52,7 +52,7 @@ def cut_plain(text: str, limit: int) -> Json:
 
 
 def _plain_size(text: str) -> int:
-    return len(plain(text)["text"].encode("utf-16-le", "surrogatepass")) // 2
+    return size(plain(text)["text"]) - len('""')
 
 
 def markup(text: str) -> Json:

@@ -1,7 +1,8 @@
 import pytest
 
-from tests.support.server import ANA
+from tests.support.server import ANA, BO, CY
 from tests.support.slack import RELEASES
+from tests.support.waiting import wait_for
 
 
 @pytest.fixture
@@ -18,3 +19,25 @@ def ask(installation, slack):
         return task, slack.messages(RELEASES)[-1]
 
     return ask
+
+
+@pytest.fixture
+def bo(slack):
+    return slack.add_user(BO, "Bo")
+
+
+@pytest.fixture
+def cy(slack):
+    return slack.add_user(CY, "Cy")
+
+
+@pytest.fixture(params=["http", "socket"])
+def either_way(request, installation, slack):
+    """The running server, reached over HTTP and then through Socket Mode alone."""
+    if request.param == "http":
+        return installation.start()
+    installation.env |= slack.socket_env
+    slack.callback_url = None
+    installation.start()
+    wait_for(lambda: slack.socket_connected)
+    return installation

@@ -9,6 +9,7 @@ import pytest
 
 from sayso.bot.sandbox.slack.callbacks import signature_headers
 from sayso.bot.sandbox.slack.payloads import event_callback
+from tests.support.waiting import wait_for
 
 
 @pytest.fixture
@@ -82,7 +83,7 @@ def test_a_malformed_body_gets_400_and_no_traceback(server, post, slack, ask, an
 def with_one_odd_value(value):
     """Every copy of a payload in which one value, at any depth, is of another type."""
     yield from (None, 7, [], {})
-    if isinstance(value, list):
+    if isinstance(value, list) and value:
         yield from ([odd] for odd in with_one_odd_value(value[0]))
     elif isinstance(value, dict):
         for key in value:
@@ -93,8 +94,24 @@ def test_no_odd_value_in_a_callback_is_a_server_error(post, slack, ask, ana, cap
     _, message = ask()
     click = slack.click_payload(ana, message, "Approve") | {"message": {"ts": message.ts}}
     joined = {"type": "member_joined_channel", "user": ana.id, "channel": message.channel}
-    payloads = (click, event_callback(slack.workspace, joined))
-    bodies = [form(odd) for payload in payloads for odd in with_one_odd_value(payload)]
+    slack.reply(ana, message, "A comment")
+    reply = slack.last_callback
+    slack.command(ana, message.channel, "/sayso run deploy")
+    command = slack.last_callback
+    wait_for(lambda: slack.modal(ana))
+    slack.submit(ana, {"Service": " ", "Version": "1"})
+    submission = slack.last_callback
+    view = {
+        key: submission["view"][key] for key in ("id", "type", "callback_id", "private_metadata")
+    }
+    view["state"] = {"values": {"field:service": {"value": {"value": " "}}}}
+    whole = (click, event_callback(slack.workspace, joined), command)
+    payloads = [
+        *(odd for payload in whole for odd in with_one_odd_value(payload)),
+        *(reply | {"event": odd} for odd in with_one_odd_value(reply["event"])),
+        *(submission | {"view": odd} for odd in with_one_odd_value(view)),
+    ]
+    bodies = map(form, payloads)
 
     statuses = {post(body, slack.sign(body)).status_code for body in bodies}
 

@@ -66,6 +66,8 @@ def test_a_public_server_gets_a_manifest_for_http():
     assert not settings["socket_mode_enabled"]
     assert settings["interactivity"]["request_url"] == f"{PUBLIC_URL}/slack/events"
     assert settings["event_subscriptions"]["request_url"] == f"{PUBLIC_URL}/slack/events"
+    [command] = manifest(PUBLIC_URL)["features"]["slash_commands"]
+    assert (command["command"], command["url"]) == ("/sayso", f"{PUBLIC_URL}/slack/events")
 
 
 @pytest.mark.parametrize(
@@ -73,10 +75,10 @@ def test_a_public_server_gets_a_manifest_for_http():
     [(None, {}), ("http://127.0.0.1:8000", {}), (PUBLIC_URL, {"app_token": "xapp-1"})],
 )
 def test_any_other_server_gets_a_manifest_for_socket_mode(public_url, values):
-    settings = manifest(public_url, **values)["settings"]
+    app = manifest(public_url, **values)
 
-    assert settings["socket_mode_enabled"]
-    assert "request_url" not in json.dumps(settings)
+    assert app["settings"]["socket_mode_enabled"]
+    assert "url" not in json.dumps(app)
 
 
 @pytest.mark.parametrize("public_url", [None, PUBLIC_URL])

@@ -1,0 +1,124 @@
+"""The Home tab, the slash command and direct messages to the bot."""
+
+import logging
+
+import httpx2
+
+from sayso.adapters.slack.commands import HELP
+from sayso.bot.sandbox.slack.ids import BOT_USER_ID
+from sayso.engine.services.concierge import NOTHING_WAITS
+from tests.support.server import ANA, BO, CY
+from tests.support.slack import RELEASES
+from tests.support.waiting import wait_for
+
+SIGN_IN = "Sign in to sayso"
+
+
+def home_showing(slack, user, text):
+    wait_for(lambda: text in getattr(slack.home(user), "text", ""), lambda: slack.home(user))
+    return slack.home(user)
+
+
+def answer_to(slack, user, line):
+    before = len(slack.ephemeral_messages(user))
+    assert slack.command(user, RELEASES, line) == 200
+    [answer] = wait_for(lambda: slack.ephemeral_messages(user)[before:])
+    return answer
+
+
+def test_home_lists_what_waits_with_buttons_that_work(server, slack, ana):
+    deploy = server.ask("Deploy?", require_reason=True)
+    region = server.ask("Region?", kind="choice", options=list("abcdefg"))
+    late = server.ask("Restart?")
+    server.ask("Not hers", approvers=[CY])
+    guest = slack.add_user(BO, "Bo", guest=True)
+
+    for user in (ana, guest):
+        assert slack.open_home(user) == 200
+    assert home_showing(slack, guest, "A guest can only").buttons == []
+    home = home_showing(slack, ana, "Deploy?")
+    assert "Not hers" not in home.text
+
+    slack.act(ana, home, "Choose an option", "g")
+    slack.click(ana, home, "Send")
+    assert server.task(region)["answer"] == "g"
+    home = home_showing(slack, ana, "You answered")
+    assert "Region?" not in home.text
+
+    server.answer(late, BO)
+    slack.click(ana, home, "Approve")
+    slack.click(ana, home_showing(slack, ana, BO), "Reject")
+    wait_for(lambda: slack.modal(ana))
+    slack.submit(ana, {"Reason": "No"})
+    assert server.task(deploy)["status"] == "rejected"
+
+    slack.click(ana, home_showing(slack, ana, NOTHING_WAITS), "Start a workflow")
+    assert "access" in wait_for(lambda: slack.modal(ana)).control("Workflow").options
+
+
+def test_the_command_lists_tasks_and_starts_workflows(either_way, slack, ana, cy):
+    assert answer_to(slack, ana, "/sayso").text == NOTHING_WAITS
+    assert HELP in answer_to(slack, ana, "/sayso dance").text
+    assert "did you mean 'expense'?" in answer_to(slack, cy, "/sayso run expens").text
+
+    slack.command(cy, RELEASES, "/sayso run")
+    wait_for(lambda: slack.modal(cy))
+    slack.submit(cy, {"Workflow": "expense"})
+    slack.submit(cy, {"field:what": "A laptop", "field:amount": "a lot"})
+    assert list(slack.modal(cy).errors) == ["field:amount"]
+    slack.submit(cy, {"field:amount": "1800"})
+    submission, link = slack.last_callback, slack.modal(cy).links["Follow the run"]
+
+    assert link in str(slack.exchange(submission).body)
+    run = either_way.run({"id": link.rpartition("/")[2]})
+    assert (run["requester"], run["input"]["amount"]) == (CY, 1800)
+    task = either_way.pending_task(run)
+    assert answer_to(slack, ana, "/sayso").links == {task["title"]: task["url"]}
+
+
+def test_a_form_outlives_a_change_to_its_workflow(installation, slack, ana, cy):
+    def workflow(name, keys):
+        return f"{{name: {name}, {keys}, start: a, nodes: {{a: {{type: end}}}}}}"
+
+    installation.workflows = {
+        "ping": workflow("ping", "inputs: [{name: host}]"),
+        "bare": workflow("bare", f"starters: [{ANA}]"),
+    }
+    installation.start()
+    assert "not among the starters" in answer_to(slack, cy, "/sayso run bare").text
+    for user, name in ((ana, "bare"), (cy, "ping")):
+        slack.command(user, RELEASES, f"/sayso run {name}")
+    wait_for(lambda: slack.modal(ana) and slack.modal(cy))
+    inputs = "inputs: [{name: host}, {name: port, required: true}]"
+    installation.workflows["ping"] = workflow("ping", inputs)
+    installation.start()
+
+    slack.submit(ana)
+    slack.submit(cy, {"host": "db"})
+
+    assert "Started bare." in slack.modal(ana).text
+    assert "port: This is required." in slack.modal(cy).errors["field:host"]
+
+
+def test_a_sign_in_link_is_given_only_in_private(server, slack, ana, caplog):
+    caplog.set_level(logging.DEBUG, "sayso")
+    guest, outsider = slack.add_user(BO, "Bo", guest=True), slack.add_user(BO, "Bo", team_id="T0X")
+
+    def said_to(user, text):
+        asked = slack.message_bot(user, text)
+        assert slack.deliver(slack.last_callback, retry=1) == 200
+        [answer] = wait_for(lambda: [m for m in slack.direct_messages(user) if m.ts > asked.ts])
+        assert answer.author == BOT_USER_ID
+        return answer
+
+    for answer in (answer_to(slack, ana, "/sayso login"), said_to(ana, "Sign me in, please")):
+        url = answer.links[SIGN_IN]
+        assert ANA in answer.text
+        assert not answer.unfurls
+        assert url.rpartition("/")[2] not in answer.fallback + caplog.text
+        assert httpx2.get(url).status_code == 200
+    assert HELP in said_to(ana, "thanks").text
+    assert said_to(ana, "tasks").text == NOTHING_WAITS
+    assert [said_to(user, "login").links for user in (guest, outsider)] == [{}, {}]
+    assert answer_to(slack, guest, "/sayso login").links == {}
+    assert slack.messages(RELEASES) == []
