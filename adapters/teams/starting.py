@@ -47,8 +47,9 @@ class Starting:
     async def _start(self, account: Account, offer: Offer, press: Press) -> Response:
         card_id = press.name(personal.CARD_KEY)
         if press.name(personal.FORM_KEY) != personal.form_version(offer):
-            typed = (inputs.input_id(field.name) for field in offer.fields if not field.options)
-            kept = Entered({key: press.values.get(key, "") for key in typed})
+            typed = {inputs.input_id(field.name) for field in offer.fields if not field.options}
+            still_good = {key: text for key, text in press.values.items() if key in typed}
+            kept = Entered(inputs.defaults(offer.fields) | still_good)
             card = personal.start_card(offer, card_id, entered=kept, note=CHECK_AGAIN)
             return show_or_say(card, f"{CHANGED} Say run for a new card.")
         values = inputs.filled_in(offer.fields, press.values)

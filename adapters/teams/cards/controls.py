@@ -7,7 +7,7 @@ from sayso.adapters.teams.cards.elements import MAX_BUTTONS, Element, button
 from sayso.adapters.teams.cards.inputs import Entered, Values
 from sayso.engine.answers import Answer
 from sayso.engine.status import Outcome, QuestionKind
-from sayso.engine.view import BUTTONS, TaskView
+from sayso.engine.view import BUTTONS, OPEN_PAGE, TaskView
 
 OUTCOME_VERBS = {"approve": Outcome.APPROVED, "reject": Outcome.REJECTED}
 ANSWER_VERB = "answer"
@@ -16,7 +16,6 @@ HANDLE_KEY = "delivery"
 
 SUBMIT = "Submit"
 LONGEST_BUTTON = 40
-"""Teams cuts a button's title short, so options with longer labels make a list."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +34,7 @@ def controls(task: TaskView, handle: str, entered: Entered | None = None) -> Con
     if task.kind is QuestionKind.FORM:
         return Controls(inputs.form(task.fields, entered), submit)
     labels = [option.label for option in task.options]
-    if task.multiple or len(labels) > MAX_BUTTONS or max(map(len, labels)) > LONGEST_BUTTON:
+    if task.multiple or len(labels) > MAX_BUTTONS or not all(map(_suits_a_button, labels)):
         return Controls(inputs.option_list(task.options, entered, many=task.multiple), submit)
     buttons = [
         button(label, ANSWER_VERB, data | {inputs.CHOICE: str(position)})
@@ -56,3 +55,8 @@ def answer(task: TaskView, values: Values) -> Answer:
         return Answer(answer=inputs.filled_in(task.fields, values))
     chosen = inputs.picked(task.options, values.get(inputs.CHOICE, ""))
     return Answer.parse({"answer": chosen[0] if len(chosen) == 1 else chosen})
+
+
+def _suits_a_button(label: str) -> bool:
+    """Teams cuts a long title short, and a button that answers must not pass for the link."""
+    return len(label) <= LONGEST_BUTTON and label.casefold() != OPEN_PAGE.casefold()

@@ -64,7 +64,17 @@ def option_list(options: Sequence[Option], entered: Entered | None, *, many: boo
 
 
 def form(fields: Sequence[FormField], entered: Entered | None) -> list[Element]:
+    entered = entered or Entered(defaults(fields))
     return [element for each in fields for element in _field(each, entered)]
+
+
+def defaults(fields: Sequence[FormField]) -> dict[str, str]:
+    values = {}
+    for each in fields:
+        positions = {option.value: str(n) for n, option in enumerate(each.options)}
+        text = as_text(each.default)
+        values[input_id(each.name)] = positions.get(text, text)
+    return values
 
 
 def picked(options: Sequence[Option], positions: str) -> list[str]:
@@ -102,11 +112,8 @@ def _id_at(place: Place) -> str:
 
 
 def _field(spec: FormField, entered: Entered | None) -> list[Element]:
-    default = as_text(spec.default)
     if spec.type is FieldType.SELECT:
         node = _choice_set([option.label for option in spec.options])
-        values = [option.value for option in spec.options]
-        default = str(values.index(default)) if default in values else ""
         if not spec.required:
             # A drop-down cannot be cleared.
             node["choices"].append({"title": "(none)", "value": _NO_OPTION})
@@ -115,7 +122,7 @@ def _field(spec: FormField, entered: Entered | None) -> list[Element]:
     # To Teams, a required toggle is one that has to be on.
     required = spec.required and spec.type is not FieldType.BOOLEAN
     node = node | {"id": input_id(spec.name)}
-    return _shown(node, spec.label, entered, default=default, required=required)
+    return _shown(node, spec.label, entered, required=required)
 
 
 def _choice_set(labels: Sequence[str]) -> Element:
@@ -124,10 +131,10 @@ def _choice_set(labels: Sequence[str]) -> Element:
 
 
 def _shown(
-    node: Element, label: str, entered: Entered | None, *, default: str = "", required: bool = False
+    node: Element, label: str, entered: Entered | None, *, required: bool = False
 ) -> list[Element]:
     """An input with its label, its value and its problem."""
-    if value := entered.values.get(node["id"]) if entered else default:
+    if entered and (value := entered.values.get(node["id"])):
         node = node | {"value": value}
     if required:
         node = node | {"isRequired": True, "errorMessage": "This is required."}

@@ -114,12 +114,13 @@ def test_starting_copes_with_many_large_and_changed_workflows(installation, team
     assert "do not fit on a card" in say(ana, "run huge")[0].text
 
     (card,) = say(ana, "run pick")
-    server.workflows["pick"] = workflow("pick", [{"name": "why"}, *selects(["write", "read"])])
+    reordered = [{"name": "why"}, {"name": "days", "default": "2"}, *selects(["write", "read"])]
+    server.workflows["pick"] = workflow("pick", reordered)
     server.start()
     redrawn = teams.click(ana, card, "Start", {"why": "To look", "s0": "read"}).message
     assert CHECK_AGAIN in redrawn.text
     started = teams.click(ana, redrawn, "Start", {"s0": "read"}).message
-    assert run_behind(server, started)["input"] == {"why": "To look", "s0": "read"}
+    assert run_behind(server, started)["input"] == {"why": "To look", "days": "2", "s0": "read"}
 
 
 def test_a_sign_in_link_is_given_once_and_only_in_private(server, teams, ana, say, caplog):

@@ -55,8 +55,13 @@ async def test_up_to_six_options_are_buttons_and_the_link_stays(shown, count):
 
 @pytest.mark.parametrize(
     "task",
-    [choice("abcdefg"), choice(["a", "b" * 41]), choice("ab", multiple=True)],
-    ids=["seven", "long", "several"],
+    [
+        choice("abcdefg"),
+        choice(["a", "b" * 41]),
+        choice(["Open in sayso"]),
+        choice("ab", multiple=True),
+    ],
+    ids=["seven", "long", "disguised", "several"],
 )
 async def test_other_choices_are_a_list(shown, task):
     message = await shown(task)
