@@ -10,7 +10,7 @@ Secrets = Callable[[], Iterable[str]]
 
 _SHAPES = (SECRET_PATTERN, r"eyJ[\w-]+\.[\w-]+\.[\w-]*", r"(?<=Bearer )[\w.~+/=-]+")
 # These log whole URLs and payloads at their lower levels.
-_TALKATIVE = ("alembic", "dbos", "httpx2", "slack_bolt", "slack_sdk", "uvicorn")
+_TALKATIVE = ("alembic", "authlib", "dbos", "httpx2", "slack_bolt", "slack_sdk", "uvicorn")
 
 
 class RedactingFormatter(logging.Formatter):

@@ -1,12 +1,13 @@
 """The program's own settings, and the environment that they come from."""
 
 import os
+import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Self
 
 from dotenv import dotenv_values
-from pydantic import AfterValidator, SecretStr
+from pydantic import AfterValidator, BeforeValidator, SecretStr, model_validator
 
 from sayso.adapters.settings import EnvSettings, PlatformUrl
 from sayso.engine.errors import Invalid
@@ -39,12 +40,28 @@ class ServerSettings(EnvSettings):
         return self.config.parent / "workflows"
 
 
+def _domains(text: str) -> list[str]:
+    domains = [word.removeprefix("@") for word in text.lower().replace(",", " ").split()]
+    if not domains or not all(re.fullmatch(r"[\w-]+(\.[\w-]+)*", each) for each in domains):
+        raise ValueError("should be domains with commas between them, as in a.example,b.example")
+    return domains
+
+
 class OidcSettings(EnvSettings):
     prefix = "SAYSO_OIDC_"
 
     issuer: PlatformUrl | None = None
     client_id: str | None = None
     client_secret: SecretStr | None = None
+    allowed_domains: Annotated[tuple[str, ...], BeforeValidator(_domains)] = ()
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        needed = ("issuer", "client_id", "client_secret")
+        missing = [self.variable(name) for name in needed if getattr(self, name) is None]
+        if missing and self.model_fields_set:
+            raise ValueError(f"Single sign-on also needs {' and '.join(missing)}.")
+        return self
 
 
 class ClientSettings(EnvSettings):

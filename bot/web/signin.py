@@ -27,11 +27,18 @@ async def offer(site: Site, request: Request) -> Response:
 
 async def sign_in(site: Site, request: Request) -> Response:
     await read_form(request, site.public_url)
-    access, label = site.engine.access, browser_name(request.headers.get("user-agent", ""))
+    secret = await site.engine.access.sign_in(request.path_params["secret"], browser_of(request))
+    return _spent(site) if secret is None else await welcome(site, request, secret)
+
+
+def browser_of(request: Request) -> str:
+    return browser_name(request.headers.get("user-agent", ""))
+
+
+async def welcome(site: Site, request: Request, secret: str) -> Response:
+    """Give the browser its new session, and send it to the page that it wanted."""
+    access = site.engine.access
     earlier = await access.check(Kind.SESSION, session.session_secret(request))
-    secret = await access.sign_in(request.path_params["secret"], label)
-    if secret is None:
-        return _spent(site)
     if earlier:
         # Its cookie is about to be overwritten, and it would stay valid with nobody to end it.
         await access.end_session(earlier.actor, earlier.id)

@@ -46,7 +46,8 @@ class Access:
 
         Raises `Forbidden` if it is no e-mail address, or its person is disabled.
         """
-        if not is_address(fold(address)):
+        # Case-folding turns a few other letters into ASCII ones, and so into someone else.
+        if not is_address(fold(address)) or fold(address).isascii() != address.isascii():
             raise Forbidden("Your account has no e-mail address that sayso can use.")
         return await self._database.write(lambda tx: self._session(tx, address, label, method))
 

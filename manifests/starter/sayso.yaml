@@ -1,4 +1,4 @@
-# sayso's config. Check it with `sayso validate`, and restart the server after a change.
+# sayso's config. Check it with `sayso validate`. A running server rereads it when it changes.
 # Secrets and the server's address go in .env.
 
 # Admins see every task, and may answer any that they did not ask for.

@@ -1,7 +1,9 @@
 """The real server on loopback, set up as an admin would, and wired to the simulators."""
 
+import asyncio
 import copy
 import io
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -79,6 +81,7 @@ class Installation:
         self.write_files()
         sayso = Sayso(self.env, self.url, self.now)
         sayso.prepare()
+        self.engine = sayso.engine
         self._running.enter_context(Server(sayso, self.listener.dup()).in_background())
         return self
 
@@ -99,11 +102,15 @@ class Installation:
         """Move the server's clock forward: `skip_ahead(hours=5)`."""
         self._ahead += timedelta(**duration)
 
-    def issue(self, kind, actor):
+    def issue(self, kind, actor, **terms):
         if not self._clients:
             migrate(self.database)
         with self.database.writing() as tx:
-            return credentials.issue(tx, kind, actor, self.now())
+            return credentials.issue(tx, kind, actor, self.now(), **terms)
+
+    def disable(self, person):
+        with ThreadPoolExecutor(1) as thread:  # this one may have a browser's event loop
+            thread.submit(asyncio.run, self.engine.admin.disable(ROOT, person)).result()
 
     def login_link(self, person):
         return f"{self.url}/login/{self.issue(Kind.LINK, person)}"
