@@ -4,6 +4,7 @@ import json
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import quote
 
@@ -11,11 +12,11 @@ import typer
 
 from sayso.bot.cli import console, options
 from sayso.bot.cli.interrupts import Interrupted, Interrupts
+from sayso.bot.cli.results import print_task, run_line
 from sayso.bot.client import Client, NoAnswer, Refused, Resource
 from sayso.bot.settings import ClientSettings, environment
 from sayso.engine.durations import parse_duration
 from sayso.engine.errors import SaysoError
-from sayso.engine.view import where
 
 YES, NO, UNDECIDED, ERROR = 0, 1, 3, 4
 _EXIT_CODES = {"approved": YES, "answered": YES, "succeeded": YES, "rejected": NO}
@@ -55,11 +56,26 @@ def ask(
         str | None,
         typer.Option(metavar="DURATION", callback=options.duration, help="Such as 90s, 4h or 3d."),
     ] = None,
+    choices: Annotated[
+        list[str] | None, _repeatable("--option", "TEXT", "Ask for a choice, and print it.")
+    ] = None,
+    multiple: Annotated[bool, typer.Option("--multiple", help="Allow several options.")] = False,
+    fields: Annotated[
+        list[str] | None,
+        _repeatable("--field", "NAME:TYPE=LABEL", "Ask for a form, and print it as JSON."),
+    ] = None,
+    quorum: Annotated[
+        int | None, typer.Option(min=1, metavar="N", help="How many must approve.")
+    ] = None,
+    spec: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="YAML or JSON with any of a task's keys. Options win."),
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Ask a question, and wait for the answer.
 
-    Exits 0 if approved, 1 if rejected, 2 on wrong usage, 3 if expired or cancelled, and 4 on any other error. Interrupting it cancels the task.
+    Exits 0 if approved or answered, 1 if rejected, 2 on wrong usage, 3 if expired or cancelled, and 4 on any other error. Interrupting it cancels the task.
     """  # noqa: E501 - the help keeps line breaks
     question = {
         "title": title,
@@ -70,7 +86,12 @@ def ask(
         "facts": options.pairs("--fact", facts),
         "links": options.pairs("--link", links),
         "timeout": timeout,
+        "options": choices,
+        "multiple": multiple,
+        "fields": [options.field(text) for text in fields or ()],
+        "quorum": quorum,
     }
+    question = options.with_spec(question, spec)
     with _connected() as client:
         interrupts = Interrupts()
         task = client.create("/tasks", question)
@@ -84,7 +105,10 @@ def ask(
         except Interrupted:
             # Even if an approval won the race: whoever interrupted wants the script to stop.
             task, code = _cancel(client, path), UNDECIDED
-        console.result(json.dumps(task) if as_json else _task_line(task))
+        if as_json:
+            console.result(json.dumps(task))
+        else:
+            print_task(task)
     raise typer.Exit(code)
 
 
@@ -109,7 +133,7 @@ def run(
         console.note(f"Started: {started['url']}")
         if not wait:
             if started["ended_at"]:
-                console.note(_run_line(started))
+                console.note(run_line(started))
             console.result(json.dumps(started) if as_json else started["id"])
             return
         try:
@@ -117,7 +141,7 @@ def run(
                 ended = client.wait(f"/runs/{started['id']}", lambda found: found["ended_at"])
         except Interrupted:
             raise SaysoError("Stopped waiting. The run goes on; its page can cancel it.") from None
-        console.result(json.dumps(ended) if as_json else _run_line(ended))
+        console.result(json.dumps(ended) if as_json else run_line(ended))
     raise typer.Exit(_EXIT_CODES.get(ended["status"], UNDECIDED))
 
 
@@ -142,19 +166,3 @@ def _cancel(client: Client, path: str) -> Resource:
         if "task" not in refusal.body:
             raise
         return dict(refusal.body["task"])
-
-
-def _task_line(task: Resource) -> str:
-    line: str = task["status"]
-    for vote in task["votes"][-1:]:
-        line += f" by {vote['person']} {where(vote['via'])}"
-        line += f": {vote['comment']}" if vote["comment"] else ""
-    return console.one_line(line)
-
-
-def _run_line(run: Resource) -> str:
-    output = run["output"]
-    if output is not None and not isinstance(output, str):
-        output = json.dumps(output, ensure_ascii=False)
-    detail = output or run["error"]
-    return console.one_line(f"{run['status']}: {detail}" if detail else run["status"])

@@ -2,11 +2,15 @@
 
 import json
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any, TextIO
 
 import typer
 
 from sayso.engine.durations import parse_duration
+from sayso.engine.errors import Invalid
+from sayso.engine.values import as_written
+from sayso.engine.yamlfile import YamlFile
 
 _MORE_THAN_ANY_BODY = 2**17
 
@@ -47,6 +51,30 @@ def body(text: str | None, file: TextIO | None) -> str | None:
     except UnicodeDecodeError:
         cause = f"{file.name} is not UTF-8 text; save it as UTF-8"
         raise typer.BadParameter(cause, param_hint="--body-file") from None
+
+
+def field(text: str) -> dict[str, Any]:
+    """NAME, then perhaps ? for optional, :TYPE and =LABEL."""
+    head, _, label = text.partition("=")
+    name, _, kind = head.partition(":")
+    required = not name.endswith("?")
+    name = name.removesuffix("?")
+    return {"name": name, "type": kind or "text", "label": label or None, "required": required}
+
+
+def with_spec(given: dict[str, Any], path: Path | None) -> dict[str, Any]:
+    """The options that were given, over the file's keys. The kind follows from what is asked."""
+    try:
+        keys = as_written(YamlFile.read(path).data) if path else {}
+    except Invalid as error:
+        raise typer.BadParameter(str(error), param_hint="--spec") from None
+    if not isinstance(keys, dict):
+        raise typer.BadParameter(f"{path}: should be a task's keys", param_hint="--spec")
+    keys |= {key: value for key, value in given.items() if value or value == ""}
+    if "options" in keys and "fields" in keys:
+        raise typer.BadParameter("give options or fields, not both")
+    kind = "choice" if "options" in keys else "form" if "fields" in keys else "confirm"
+    return {"kind": kind, **keys}
 
 
 def _json(option: str, text: str) -> Any:

@@ -47,6 +47,50 @@ def test_ask_exits_by_how_the_task_ended(server, client, how, code, line):
     assert (process.finish(), process.stdout) == (code, f"{line}\n")
 
 
+@pytest.mark.parametrize(
+    ("options", "answer", "printed"),
+    [
+        (["--option", "eu west", "--option", "1.10"], "1.10", "1.10\n"),
+        (["--option", "a", "--option", "b", "--multiple"], ["b", "a"], "a\nb\n"),
+        (
+            ["--field", "n:number=How many?", "--field", "why?"],
+            {"n": "3"},
+            '{"n": 3, "why": null}\n',
+        ),
+    ],
+)
+def test_ask_prints_only_the_answer_to_a_choice_or_a_form(server, client, options, answer, printed):
+    process = client("ask", "Which?", *options)
+
+    server.answer(asked_by(process, server), ANA, None, answer=answer)
+
+    assert (process.finish(), process.stdout) == (0, printed)
+    assert f"answered by {ANA}" in process.stderr
+
+
+def test_a_choice_that_expires_prints_nothing_to_mistake_for_an_answer(server, client):
+    process = client("ask", "Which?", "--option", "expired")
+
+    end(server, asked_by(process, server), "expired")
+
+    assert (process.finish(), process.stdout) == (3, "")
+
+
+def test_ask_reads_further_keys_from_a_file_and_names_no_decider_short_of_quorum(
+    server, client, tmp_path
+):
+    spec = tmp_path / "task.yaml"
+    spec.write_bytes("quorum: 2\r\nfacts: {Version: 1.10}\r\ntimeout: 1h\r\n".encode("utf-8-sig"))
+    process = client("ask", "Go?", "--spec", str(spec), "--timeout", "2h")
+    task = asked_by(process, server)
+
+    server.answer(task, ANA)
+    end(server, task, "expired")
+
+    assert (task["quorum"], task["facts"], task["timeout"]) == (2, {"Version": "1.10"}, "2h")
+    assert (process.finish(), process.stdout) == (3, "expired\n")
+
+
 def test_ask_passes_on_every_option(server, client):
     process = client(
         *("ask", "Go?", "--json", "--body-file", "-", "--timeout", "1h30m"),
@@ -115,9 +159,7 @@ def test_wrong_usage_exits_2(sayso, tmp_path, args, cause):
 def test_no_error_can_be_mistaken_for_an_answer(server, client, spawn, receiver):
     failures = {
         "SAYSO_TOKEN is not set": spawn("ask", "Go?", env={"SAYSO_URL": server.url}),
-        "unknown, or was revoked": spawn(
-            "ask", "Go?", env={"SAYSO_URL": server.url, "SAYSO_TOKEN": "old"}
-        ),
+        "or was revoked": spawn("ask", "Go?", env={"SAYSO_URL": server.url, "SAYSO_TOKEN": "old"}),
         "not as sayso does": spawn(
             "ask", "Go?", env={"SAYSO_URL": receiver.url, "SAYSO_TOKEN": "any"}
         ),
@@ -155,8 +197,10 @@ def test_run_waits_and_exits_by_how_the_run_ended(server, client, how, code, lin
     assert (process.finish(), process.stdout) == (code, f"{line}\n")
 
 
-def test_run_without_wait_prints_the_id_and_keeps_text_as_text(server, client):
-    process = client("run", "deploy", "--input", "version=1.10", "--input", "service:=[1, true]")
+def test_run_without_wait_prints_the_id_and_keeps_text_as_text(installation, client):
+    installation.workflows["any"] = "{name: any, start: a, nodes: {a: {type: wait, for: 1h}}}"
+    server = installation.start()
+    process = client("run", "any", "--input", "version=1.10", "--input", "service:=[1, true]")
 
     assert process.finish() == 0
     run = server.run({"id": process.stdout.strip()})

@@ -21,12 +21,31 @@ def test_a_token_made_before_the_first_start_works_until_it_is_revoked(installat
     assert status_with(token, server) == 200
 
     listed = sayso("token", "list", env=env).stdout
-    token_id, owner, _ = listed.splitlines()[1].split()
+    token_id, owner, *_ = listed.splitlines()[1].split()
     sayso("token", "revoke", token_id, env=env)
 
     assert (owner, token in listed) == (ANA, False)
     assert status_with(token, server) == 401
     assert "No token in force" in sayso("token", "revoke", token_id, env=env, code=1).stderr
+
+
+def test_a_token_can_expire_and_be_confined(server, sayso):
+    create = ("token", "create", "--agent", "ci")
+    token = sayso(*create, "--expires", "2h", "--workflow", "deploy", env=server.env).stdout.strip()
+
+    assert sayso("token", "list", env=server.env).stdout.split()[-1] == "deploy"
+    assert status_with(token, server) == 200
+    server.skip_ahead(hours=3)
+    assert status_with(token, server) == 401
+    misspelt = sayso(*create, "--workflow", "deplyo", env=server.env, code=1)
+    assert "did you mean 'deploy'" in misspelt.stderr
+
+
+def test_a_disabled_person_gets_neither_a_token_nor_a_link(server, sayso):
+    server.disable(ANA)
+
+    for command in (("token", "create", "--person"), ("login-link",)):
+        assert "disabled" in sayso(*command, "ana.old@example.com", env=server.env, code=1).stderr
 
 
 def test_a_leaked_token_can_be_revoked_as_it_is(server, sayso):

@@ -1,0 +1,39 @@
+"""How `ask` and `run` print what came of them."""
+
+import json
+
+from sayso.bot.cli import console
+from sayso.bot.client import Resource
+from sayso.engine.view import where
+
+
+def print_task(task: Resource) -> None:
+    """For a choice or a form, stdout has the answer or nothing, so that `$(...)` is safe."""
+    if task["kind"] == "confirm":
+        console.result(_task_line(task))
+        return
+    console.note(_task_line(task))
+    match task["answer"]:
+        case dict(values):
+            console.result(json.dumps(values))
+        case list(values):
+            console.result("\n".join(values))
+        case str(value):
+            console.result(value)
+
+
+def run_line(run: Resource) -> str:
+    output = run["output"]
+    if output is not None and not isinstance(output, str):
+        output = json.dumps(output, ensure_ascii=False)
+    detail = output or run["error"]
+    return console.one_line(f"{run['status']}: {detail}" if detail else run["status"])
+
+
+def _task_line(task: Resource) -> str:
+    line: str = task["status"]
+    # An approval that fell short of the quorum ended nothing.
+    for vote in (vote for vote in task["votes"][-1:] if vote["outcome"] == task["status"]):
+        line += f" by {vote['person']} {where(vote['via'])}"
+        line += f": {vote['comment']}" if vote["comment"] else ""
+    return console.one_line(line)
