@@ -1,5 +1,6 @@
 """Drives the engine's rules with no database, clock or network."""
 
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from itertools import count
 
@@ -18,11 +19,11 @@ from tests.support.server import CI, MANIFESTS
 
 URL = "https://sayso.example.com"
 START = datetime(2026, 1, 5, 9, tzinfo=UTC)
+_EXAMPLE = YAML(typ="safe").load(MANIFESTS / "sayso.yaml")
 
 
 def example_config(**changes):
-    data = YAML(typ="safe").load(MANIFESTS / "sayso.yaml")
-    return parse_config(data | changes, ADDRESS_FORMATS)
+    return parse_config(_EXAMPLE | changes, ADDRESS_FORMATS)
 
 
 CONFIG = example_config()
@@ -59,6 +60,7 @@ class Story:
         nodes = YAML(typ="safe", pure=True).load(nodes)
         self.workflow = Workflow.parse({"name": "w", "start": next(iter(nodes)), "nodes": nodes})
         self.workflow.check(self.config)
+        self.state = RunState(replace(self.run, workflow="w", release=1))
         self.apply(commands.start, self.workflow.start)
         return self
 

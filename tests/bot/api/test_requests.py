@@ -93,11 +93,14 @@ def test_responses_match_the_published_description(server):
         ("post", "/tasks", "", {"title": "Go?"}),
         ("post", "/tasks", "", {}),
         ("get", "/tasks", "", None),
+        ("post", "/tasks/{id}/reassign", task, {"approvers": [ROOT]}),
+        ("post", "/tasks/{id}/delegate", task, {"to": "nobody"}),
         ("post", "/tasks/{id}/answer", task, {"outcome": "rejected"}),
         ("post", "/tasks/{id}/cancel", task, None),
         ("get", "/tasks/{id}", task, None),
         ("get", "/tasks/{id}/history", task, None),
         ("post", "/workflows/{name}/runs", "deploy", {}),
+        ("get", "/audit", "", None),
         ("get", "/runs/{id}", run["id"], None),
         ("post", "/runs/{id}/cancel", server.start_run()["id"], None),
     ]
@@ -105,9 +108,10 @@ def test_responses_match_the_published_description(server):
     for method, path, value, body in requests:
         response = api.request(method, path.format(id=value, name=value), json=body)
         responses = description["paths"][f"/api/v1{path}"][method]["responses"]
-        schema = responses[str(response.status_code)]["content"]["application/json"]["schema"]
+        media_type = response.headers["content-type"]
+        schema = responses[str(response.status_code)]["content"][media_type]["schema"]
         validator = Draft202012Validator({**schema, "components": description["components"]})
-        validator.validate(response.json())
+        validator.validate(response.text if path == "/audit" else response.json())
     described = {(m, path) for path, methods in description["paths"].items() for m in methods}
     assert described == {(method, f"/api/v1{path}") for method, path, *_ in requests}
 

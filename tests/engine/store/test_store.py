@@ -112,4 +112,4 @@ def test_a_link_lasts_15_minutes_and_only_one_racer_can_use_it(database):
             return credentials.revoke(tx, Kind.LINK, link.id, START)
 
     with ThreadPoolExecutor(8) as pool:
-        assert sum(pool.map(use, range(8))) == 1
+        assert sum(map(bool, pool.map(use, range(8)))) == 1
