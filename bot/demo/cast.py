@@ -18,10 +18,11 @@ class Persona:
         return f"{self.key}@example.com"
 
 
-ANA = Persona("Ana", "Approver", "is a release manager, and may approve or reject.")
-BO = Persona("Bo", "Approver", "is a release manager too. The first answer wins.")
-CY = Persona("Cy", "Requester", "asked for all of this, and may cancel but not approve.")
+ANA = Persona("Ana", "Manager", "is a release manager, is in finance, and manages Cy.")
+BO = Persona("Bo", "Approver", "is a release manager and in finance too, and manages Ana.")
+CY = Persona("Cy", "Requester", "asks, and may cancel but not approve. Try /sayso run in Slack.")
 DEE = Persona("Dee", "Bystander", "can read the channels, and is refused in private.")
+EVE = Persona("Eve", "Auditor", "can read every request and the audit, and answer none.")
 ROOT = Persona("Root", "Admin", "may answer anything, which the history marks as an override.")
 
-CAST = {persona.key: persona for persona in (ANA, BO, CY, DEE, ROOT)}
+CAST = {persona.key: persona for persona in (ANA, BO, CY, DEE, EVE, ROOT)}

@@ -5,16 +5,18 @@ from pathlib import Path
 
 from ruamel.yaml import YAML
 
+SECRET_VARIABLE = "RECEIVER_SECRET"
+
 
 def write_installation(folder: Path, receiver_url: str) -> Path:
-    """Returns the config's path. Every connection is turned towards the local receiver."""
+    """Returns the config's path. Every connection sends signed calls to the local receiver."""
     examples = files("sayso.manifests")
     config = YAML().load((examples / "sayso.yaml").read_text(encoding="utf-8"))
     for name, connection in config["connections"].items():
-        connection["url"] = f"{receiver_url}/{name}"
+        connection.update(url=f"{receiver_url}/{name}", secret_env=SECRET_VARIABLE)
     path = folder / "sayso.yaml"
     YAML().dump(config, path)
     (folder / "workflows").mkdir()
-    workflow = (examples / "workflows" / "deploy.yaml").read_bytes()
-    (folder / "workflows" / "deploy.yaml").write_bytes(workflow)
+    for workflow in (examples / "workflows").iterdir():
+        (folder / "workflows" / workflow.name).write_bytes(workflow.read_bytes())
     return path

@@ -1,48 +1,24 @@
 """The sample CI job. It asks through the API with an agent token, as any script would."""
 
-import itertools
 import time
-from dataclasses import dataclass
+from collections.abc import Mapping
 from typing import Any
 
 import httpx2
 
 from sayso.bot.demo.cast import CY
-from sayso.engine.errors import SaysoError
+from sayso.bot.demo.samples import QUESTIONS, sample_inputs
+from sayso.engine.errors import Invalid, SaysoError, unknown
 
 AGENT = "agent:ci"
 PATIENCE_SECONDS = 30
-
-_QUESTIONS = (
-    {
-        "title": "Grant read access to the orders database?",
-        "body": "To trace the duplicate invoices that support reported.",
-        "facts": {"Access": "read-only, for 2 hours"},
-        "channels": ["security"],
-        "timeout": "8h",
-    },
-    {
-        "title": "Refund order 1042?",
-        "body": "The customer was charged twice. This one is asked on the page only.",
-        "facts": {"Amount": "$1,240.00"},
-        "channels": [],
-        "timeout": "3d",
-    },
-)
-
-
-@dataclass(frozen=True)
-class Started:
-    run_id: str
-    label: str
 
 
 class Pipeline:
     """Its methods block, so keep them off the server's loop."""
 
     def __init__(self, url: str, token: str) -> None:
-        self.started: list[Started] = []
-        self._patches = itertools.count(2)
+        self._inputs = sample_inputs()
         self._api = httpx2.Client(
             base_url=f"{url}/api/v1",
             headers={"Authorization": f"Bearer {token}"},
@@ -57,21 +33,22 @@ class Pipeline:
 
     def ask_samples(self) -> None:
         """Each is posted before the next is asked, so the deploy is the newest everywhere."""
-        for question in _QUESTIONS:
-            people = {"approvers": ["release-managers"], "requester": CY.email}
-            task = self._call("POST", "/tasks", question | people)
-            self.started.append(Started(task["run_id"], task["title"].removesuffix("?")))
-            self._await_posts(task["id"])
-        for task_id in self.deploy():
+        for question in QUESTIONS:
+            self.ask(question)
+        for task_id in self.start("deploy"):
             self._await_posts(task_id)
 
-    def deploy(self) -> list[str]:
-        """Start the deploy workflow for the next version. Returns the ids of its waiting tasks."""
-        version = f"1.4.{next(self._patches)}"
-        body = {"input": {"service": "api", "version": version}, "requester": CY.email}
-        run = self._call("POST", "/workflows/deploy/runs", body)
-        self.started.append(Started(run["id"], f"Deploy api {version}"))
-        return list(run["pending_tasks"])
+    def ask(self, question: Mapping[str, object]) -> None:
+        """Ask the release managers for Cy, and wait until it is in its channels."""
+        body = {"approvers": ["release-managers"], "requester": CY.email, **question}
+        self._await_posts(self._call("POST", "/tasks", body)["id"])
+
+    def start(self, workflow: str) -> list[str]:
+        """Start a workflow for Cy, with sample input. Returns the ids of its waiting tasks."""
+        if workflow not in self._inputs:
+            raise Invalid(unknown("workflow", workflow, self._inputs))
+        body = {"input": next(self._inputs[workflow]), "requester": CY.email}
+        return list(self._call("POST", f"/workflows/{workflow}/runs", body)["pending_tasks"])
 
     def _await_posts(self, task_id: str) -> None:
         deadline = time.monotonic() + PATIENCE_SECONDS

@@ -1,74 +1,159 @@
-"""The simulated Slack, as one persona sees it and clicks in it."""
+"""The simulated Slack, as one persona sees it, clicks and types in it."""
 
 import html
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from datetime import UTC, datetime
 
+from sayso.bot.demo.block_kit import field_of, name_of
 from sayso.bot.demo.cast import CAST, Persona
-from sayso.bot.sandbox.slack import Message, SlackSimulator
-from sayso.engine.errors import NotFound, Unavailable
+from sayso.bot.demo.fields import Field
+from sayso.bot.demo.posted import Posted
+from sayso.bot.demo.tabs import Tab, Tabs
+from sayso.bot.sandbox.slack import NOT_SENT, Message, SlackSimulator, View, state
+from sayso.engine.errors import Invalid, NotFound, Unavailable
 
-_CONTROL = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
+COMMAND = "/sayso"
+DIRECT = "direct"
+"""In place of a channel's name: the viewer's conversation with the bot."""
 
 
 @dataclass(frozen=True)
-class Line:
-    message: Message
-    private: bool
+class Shown:
+    """A message, a modal or the Home tab, as one viewer has it."""
 
-    @property
-    def sent_at(self) -> datetime:
-        # The visitor is at this machine, so its time zone is theirs.
-        return datetime.fromtimestamp(float(self.message.ts), UTC).astimezone()
+    surface: Message | View
+    version: str
+    """Names the surface as it is now. A click that crosses an edit goes out from the old one."""
+    fields: dict[str, Field]
+    replies: list["Shown"]
+
+
+@dataclass(frozen=True)
+class SlackScreen:
+    tabs: list[Tab]
+    channels: dict[str, list[Shown]]
+    direct: list[Shown]
+    home: Shown | None
+    modal: Shown | None
 
 
 class SlackPane:
+    """Its actions block until sayso has answered, so keep them off the server's loop."""
+
     def __init__(self, slack: SlackSimulator, channels: Mapping[str, str]) -> None:
         """`channels` has each channel's id by its name."""
         self._slack = slack
         self._channels = channels
         self._users = {each: slack.add_user(each.email, each.name) for each in CAST.values()}
-        # A click can cross an edit. It then goes out from the old message, as it would in Slack.
-        self._clickable: dict[str, Message] = {}
+        self.names = {user.id: user.name for user in self._users.values()}
+        self.tabs = Tabs("Channels", "Messages", "Home", chat="Messages", received=self._received)
+        self._versions: dict[str, Message | View] = {}
+        self._picks: dict[tuple[Persona, str, str], state.Value] = {}
         for name, channel_id in channels.items():
             slack.add_channel(channel_id, name)
 
-    def channels(self, viewer: Persona) -> dict[str, list[Line]]:
-        return {name: self._lines(viewer, id_) for name, id_ in self._channels.items()}
+    def screen(self, viewer: Persona) -> SlackScreen:
+        user = self._users[viewer]
+        return SlackScreen(
+            tabs=self.tabs.shown(viewer),
+            channels={name: self._conversation(viewer, name) for name in self._channels},
+            direct=self._conversation(viewer, DIRECT),
+            home=self._view(self._slack.home(user)),
+            modal=self._view(self._slack.modal(user)),
+        )
 
-    def click(self, persona: Persona, ts: str, label: str) -> None:
-        message = self._clickable.get(ts)
-        if message is None or label not in message.buttons:
-            raise NotFound("No Slack message has that button.")
-        if self._slack.click(self._users[persona], message, label) != 200:
-            raise Unavailable("The simulated Slack got no answer from sayso. Try again.")
+    def open_tab(self, persona: Persona, posted: Posted) -> None:
+        self.tabs.open(persona, posted.one("tab"))
+        if self.tabs.current(persona) == "Home":
+            _check(self._slack.open_home(self._users[persona]))
 
-    def _lines(self, viewer: Persona, channel_id: str) -> list[Line]:
-        shared = self._slack.messages(channel_id)
-        self._clickable |= {message.ts: message for message in shared if message.buttons}
-        lines = [Line(message, private=False) for message in shared]
-        with self._slack.workspace.lock:
-            lines += [
-                Line(message, private=True)
-                for to, message in self._slack.workspace.ephemeral
-                if to == self._users[viewer].id and message.channel == channel_id
-            ]
-        return sorted(lines, key=lambda line: line.message.ts)
+    def act(self, persona: Persona, posted: Posted) -> None:
+        """Press a button, or pick from a menu that is not part of a form."""
+        surface, name = self._versions.get(posted.one("version")), posted.one("control")
+        controls = {name_of(each): each for each in surface.controls} if surface else {}
+        if surface is None or name not in controls:
+            raise NotFound("Nothing in Slack has that control.")
+        control, user = controls[name], self._users[persona]
+        value = field_of(control).read(posted)
+        _check(self._slack.act(user, surface, control.action_id, value, block_id=control.block_id))
+        if isinstance(surface, Message):
+            self._picks[persona, surface.ts, name] = value
+
+    def submit(self, persona: Persona, posted: Posted) -> None:
+        modal = self._slack.modal(self._users[persona])
+        if modal is None or modal.hash != posted.one("version"):
+            raise NotFound("That Slack form is no longer open.")
+        inputs = (control for control in modal.controls if control.in_input)
+        values = {control.block_id: field_of(control).read(posted) for control in inputs}
+        _check(self._slack.submit(self._users[persona], values))
+
+    def close(self, persona: Persona, _: Posted) -> None:
+        self._slack.close_modal(self._users[persona])
+
+    def say(self, persona: Persona, posted: Posted) -> None:
+        """Send a command, a message or a reply in a thread."""
+        user, (words, mention) = self._users[persona], posted.message()
+        channel = self._channel_id(persona, posted.one("channel"))
+        thread = self._thread(channel, posted.one("thread")) if posted.all("thread") else None
+        text = html.escape(words, quote=False)
+        if mention:
+            self._slack.mention_bot(user, channel, text, thread=thread)
+        elif not words.startswith("/"):
+            self._slack.say(user, channel, text, thread=thread)
+        elif thread or words.split()[0] != COMMAND:
+            raise Invalid(f"The only command here is {COMMAND}, and Slack takes none in a thread.")
+        else:
+            _check(self._slack.command(user, channel, words))
+
+    def _conversation(self, viewer: Persona, name: str) -> list[Shown]:
+        channel = self._channel_id(viewer, name)
+        whispers = self._slack.ephemeral_messages(self._users[viewer])
+
+        def under(thread_ts: str | None, shared: list[Message]) -> list[Message]:
+            own = [m for m in whispers if (m.channel, m.thread_ts) == (channel, thread_ts)]
+            return sorted(shared + own, key=lambda message: message.ts)
+
+        return [
+            self._message(viewer, each, under(each.ts, self._slack.replies(each)))
+            for each in under(None, self._slack.messages(channel))
+        ]
+
+    def _message(self, viewer: Persona, message: Message, replies: list[Message]) -> Shown:
+        fields = (
+            field_of(c, self._picks.get((viewer, message.ts, name_of(c)), state.initial(c)))
+            for c in message.controls
+        )
+        version = f"{message.ts}-{message.edits}"
+        self._versions[version] = message
+        thread = [self._message(viewer, reply, []) for reply in replies]
+        return Shown(message, version, {each.name: each for each in fields}, thread)
+
+    def _view(self, view: View | None) -> Shown | None:
+        if view is None:
+            return None
+        fields = (field_of(c, view.value(c), view.errors.get(c.block_id)) for c in view.controls)
+        self._versions[view.hash] = view
+        return Shown(view, view.hash, {each.name: each for each in fields}, [])
+
+    def _received(self, persona: Persona) -> int:
+        user = self._users[persona]
+        return sum(message.author != user.id for message in self._slack.direct_messages(user))
+
+    def _channel_id(self, persona: Persona, name: str) -> str:
+        if name == DIRECT:
+            return self._slack.direct_channel(self._users[persona])
+        if name not in self._channels:
+            raise NotFound("No Slack channel has that name.")
+        return self._channels[name]
+
+    def _thread(self, channel: str, ts: str) -> Message:
+        for message in self._slack.messages(channel):
+            if message.ts == ts:
+                return message
+        raise NotFound("No Slack thread has that id.")
 
 
-def spans(text_object: Mapping[str, str]) -> Iterator[dict[str, str]]:
-    """A `plain_text` or `mrkdwn` object as rich text spans. A date reads as its fallback."""
-    text, end = text_object["text"], 0
-    for control in _CONTROL.finditer(text) if text_object["type"] == "mrkdwn" else ():
-        yield {"text": _decode(text[end : control.start()])}
-        target, label = _decode(control[1]), _decode(control[2] or control[1])
-        yield {"text": label} if target[0] in "!@#" else {"text": label, "url": target}
-        end = control.end()
-    yield {"text": _decode(text[end:])}
-
-
-def _decode(text: str) -> str:
-    # Slack knows these three entities and no others.
-    return re.sub(r"&(?:amp|lt|gt);", lambda entity: html.unescape(entity[0]), text)
+def _check(status: int) -> None:
+    # A form that Slack itself holds back shows why at its fields.
+    if status not in (200, NOT_SENT):
+        raise Unavailable("The simulated Slack got no answer from sayso. Try again.")

@@ -8,8 +8,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from sayso.bot.app import Sayso
-from sayso.bot.demo.cast import CY
-from sayso.bot.demo.folder import write_installation
+from sayso.bot.demo.clock import DemoClock
+from sayso.bot.demo.drawing import Drawing
+from sayso.bot.demo.folder import SECRET_VARIABLE, write_installation
 from sayso.bot.demo.pipeline import AGENT, Pipeline
 from sayso.bot.demo.routes import PATH, DemoPage
 from sayso.bot.demo.slack_pane import SlackPane
@@ -30,6 +31,7 @@ class Stage:
     slack: SlackSimulator
     teams: TeamsSimulator
     receiver: Receiver
+    pipeline: Pipeline
 
 
 @contextmanager
@@ -49,22 +51,23 @@ def open_stage(port: int = 0) -> Iterator[Stage]:
         # These are all the settings there are: the user's own variables and .env are never read.
         env = {
             "SAYSO_CONFIG": str(write_installation(folder, receiver.url)),
-            "DEPLOYER_SECRET": receiver.secret,
+            SECRET_VARIABLE: receiver.secret,
             **slack.env,
             **teams.env,
         }
-        sayso = Sayso(env, url)
+        clock = DemoClock()
+        sayso = Sayso(env, url, clock.now)
         sayso.prepare()
         context = sayso.engine.context
         pipeline = stack.enter_context(closing(Pipeline(url, _agent_token(context))))
         slack_pane = SlackPane(slack, _channels(context, "slack"))
         teams_pane = TeamsPane(teams, _channels(context, "teams"))
-        page = DemoPage(sayso.engine, slack_pane, teams_pane, receiver, pipeline)
+        drawing = Drawing(context, clock, slack_pane, teams_pane, receiver)
+        page = DemoPage(sayso.engine, drawing, clock, slack_pane, teams_pane, pipeline)
         stack.enter_context(Server(sayso, listener, page.routes()).in_background())
 
-        teams_pane.say(CY, "ops", "Staging is green, so the api can go out.")
         pipeline.ask_samples()
-        yield Stage(url + PATH, slack, teams, receiver)
+        yield Stage(url + PATH, slack, teams, receiver, pipeline)
 
 
 @contextmanager

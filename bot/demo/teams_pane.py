@@ -1,71 +1,106 @@
 """The simulated Teams, as one persona sees it, clicks and types in it."""
 
-import re
+import hashlib
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+from sayso.bot.demo.adaptive_card import field_of
 from sayso.bot.demo.cast import CAST, Persona
-from sayso.bot.sandbox.teams import Message, TeamsSimulator
-from sayso.engine.errors import Invalid, NotFound, Unavailable
-
-MAX_REPLY = 2000
-
-_MENTION = re.compile(r"^@sayso\b\s*", re.IGNORECASE)
+from sayso.bot.demo.fields import Field
+from sayso.bot.demo.posted import Posted
+from sayso.bot.demo.tabs import Tab, Tabs
+from sayso.bot.sandbox.teams import Message, Result, TeamsSimulator
+from sayso.engine.errors import NotFound, Unavailable
 
 
 @dataclass(frozen=True)
-class Thread:
+class Shown:
+    """A message as one viewer has it."""
+
     message: Message
+    version: str
+    """Names its card as it is now. A click that crosses an edit goes out from the old one."""
+    fields: dict[str, Field]
+    """By the input's id."""
     notice: str | None
     """What the viewer was told when they last pressed one of its buttons."""
+    replies: list["Shown"]
+
+
+@dataclass(frozen=True)
+class TeamsScreen:
+    tabs: list[Tab]
+    channels: dict[str, list[Shown]]
+    chat: list[Shown]
 
 
 class TeamsPane:
+    """Its actions block until sayso has answered, so keep them off the server's loop."""
+
     def __init__(self, teams: TeamsSimulator, channels: Mapping[str, str]) -> None:
         """`channels` has each channel's id by its name."""
         self._teams = teams
         self._channels = channels
         self._users = {each: teams.add_user(each.email, each.name) for each in CAST.values()}
-        # A click can cross an edit. It then goes out from the old card, as it would in Teams.
-        self._clickable: dict[str, Message] = {}
-        # Teams stores no notice: the client shows it, until the card is next edited.
-        self._notices: dict[tuple[Persona, str, int], str] = {}
+        self.tabs = Tabs("Channel", "Chat", chat="Chat", received=self._received)
+        self._versions: dict[str, Message] = {}
+        # Teams stores no notice or complaint: the client shows it, until the card is next edited.
+        self._results: dict[tuple[Persona, str, int], Result] = {}
         for name, channel_id in channels.items():
             teams.add_channel(channel_id, name)
 
-    def channels(self, viewer: Persona) -> dict[str, list[Thread]]:
-        return {name: self._threads(viewer, id_) for name, id_ in self._channels.items()}
+    def screen(self, viewer: Persona) -> TeamsScreen:
+        user = self._users[viewer]
+        channels = {
+            name: [self._shown(viewer, each) for each in self._teams.messages(id_, viewer=user)]
+            for name, id_ in self._channels.items()
+        }
+        chat = [self._shown(viewer, each) for each in self._teams.chat(user)]
+        return TeamsScreen(self.tabs.shown(viewer), channels, chat)
 
-    def private_chat(self, viewer: Persona) -> list[str]:
-        return self._teams.private_messages(self._users[viewer])
+    def open_tab(self, persona: Persona, posted: Posted) -> None:
+        self.tabs.open(persona, posted.one("tab"))
 
-    def say(self, persona: Persona, channel: str, text: str) -> None:
-        self._teams.say(self._users[persona], self._channels[channel], text)
-
-    def click(self, persona: Persona, message_id: str, label: str) -> None:
-        message = self._clickable.get(message_id)
-        if message is None or label not in message.buttons:
+    def click(self, persona: Persona, posted: Posted) -> None:
+        message, button = self._versions.get(posted.one("version")), posted.one("button")
+        if message is None or button not in map(str, range(len(message.actions))):
             raise NotFound("No Teams card has that button.")
-        result = self._teams.click(self._users[persona], message, label)
-        if result.card is None:
-            self._notices[persona, message.id, self._find(message_id).edits] = result.text
+        values = {id_: field_of(node).read(posted) for id_, node in message.inputs.items()}
+        result = self._teams.click(self._users[persona], message, int(button), values)
+        self._results[persona, message.id, self._find(persona, message.id).edits] = result
 
-    def reply(self, persona: Persona, message_id: str, text: str) -> None:
-        words, mentions = _MENTION.subn("", text.strip())
-        if not (words or mentions) or len(text) > MAX_REPLY:
-            raise Invalid(f"A reply needs some text, and at most {MAX_REPLY} characters.")
-        user, thread = self._users[persona], self._find(message_id)
-        if self._teams.reply(user, thread, words, mention=bool(mentions)).status != 200:
+    def say(self, persona: Persona, posted: Posted) -> None:
+        """Reply in a thread or, without one, write to the bot."""
+        user, (words, mention) = self._users[persona], posted.message()
+        if posted.all("thread"):
+            thread = self._find(persona, posted.one("thread"))
+            result = self._teams.reply(user, thread, words, mention=mention)
+        else:
+            result = self._teams.say_privately(user, words or posted.one("text"))
+        if result.status != 200:
             raise Unavailable("The simulated Teams got no answer from sayso. Try again.")
 
-    def _threads(self, viewer: Persona, channel_id: str) -> list[Thread]:
-        messages = self._teams.messages(channel_id, viewer=self._users[viewer])
-        self._clickable |= {message.id: message for message in messages if message.buttons}
-        return [Thread(each, self._notices.get((viewer, each.id, each.edits))) for each in messages]
+    def _shown(self, viewer: Persona, message: Message) -> Shown:
+        version = hashlib.sha256(json.dumps([message.id, message.card]).encode()).hexdigest()[:16]
+        self._versions[version] = message
+        result = self._results.get((viewer, message.id, message.edits))
+        errors = result.errors if result else {}
+        return Shown(
+            message,
+            version,
+            {id_: field_of(node, errors.get(id_)) for id_, node in message.inputs.items()},
+            notice=result.text if result and not (result.card or errors) else None,
+            replies=[self._shown(viewer, reply) for reply in message.replies],
+        )
 
-    def _find(self, message_id: str) -> Message:
-        for channel_id in self._channels.values():
-            for message in self._teams.messages(channel_id):
+    def _received(self, persona: Persona) -> int:
+        return len(self._teams.private_messages(self._users[persona]))
+
+    def _find(self, persona: Persona, message_id: str) -> Message:
+        threads = [each for id_ in self._channels.values() for each in self._teams.messages(id_)]
+        for thread in (*threads, *self._teams.chat(self._users[persona])):
+            for message in (thread, *thread.replies):
                 if message.id == message_id:
                     return message
-        raise NotFound("No Teams thread has that id.")
+        raise NotFound("No Teams message has that id.")

@@ -1,29 +1,50 @@
 // Brings the page up to date in place, so that focus, typed text and scrolling all survive.
 
-/** Make `parent`'s children like `model`'s. Returns the elements with an id that are new. */
-export function patch(parent, model, added = []) {
-  const wanted = [...model.childNodes].filter(matters);
-  const ids = new Set(wanted.map((node) => node.id));
-  for (const node of [...parent.childNodes]) {
-    if (!matters(node) || (node.id && !ids.has(node.id))) node.remove();
-  }
+// The visitor opens and closes drawers, and the server does not know.
+const VISITORS_OWN = new Set(["aria-expanded", "data-open"]);
 
+/** Make `root`'s children like `model`'s. Returns the elements with an id that are new. */
+export function patch(root, model) {
+  const before = new Set(idsIn(root));
+  const lasting = new Set(idsIn(model).filter((id) => before.has(id)));
+  patchChildren(root, model, (node) => idsIn(node).filter((id) => lasting.has(id)));
+  return [...root.querySelectorAll("[id]")].filter(({ id }) => !before.has(id));
+}
+
+// `anchors` gives the ids in a node that both pictures have. A node with any may hold a draft.
+function patchChildren(parent, model, anchors) {
+  for (const node of [...parent.childNodes]) {
+    if (!matters(node)) node.remove();
+  }
   let next = parent.firstChild;
-  for (const node of wanted) {
-    let match = next;
-    while (match && !alike(match, node)) match = match.nextSibling;
+  for (const node of [...model.childNodes].filter(matters)) {
+    const match = counterpart(node, next, anchors);
     if (!match) {
       parent.insertBefore(node, next);
-      if (node.id) added.push(node);
       continue;
     }
     // The page never reorders, and moving a node would blur it, so what lies between has gone.
     removeRange(next, match);
-    update(match, node, added);
+    update(match, node, anchors);
     next = match.nextSibling;
   }
   removeRange(next, null);
-  return added;
+}
+
+function counterpart(node, from, anchors) {
+  const [anchor] = anchors(node);
+  for (let old = from; old; old = old.nextSibling) {
+    const held = anchors(old);
+    if (!anchor && held.length) return null;
+    const alike = old.nodeName === node.nodeName && old.id === node.id;
+    if (alike && (!anchor || held.includes(anchor))) return old;
+  }
+  return null;
+}
+
+function idsIn(node) {
+  const elements = [node, ...(node.querySelectorAll?.("[id]") ?? [])];
+  return elements.map(({ id }) => id).filter(Boolean);
 }
 
 // Between blocks, the templates' indentation would only match the wrong nodes with each other.
@@ -32,22 +53,20 @@ function matters(node) {
   return !blank || node.parentElement?.closest(".text, button, p") != null;
 }
 
-function alike(a, b) {
-  return a.nodeName === b.nodeName && a.id === b.id;
-}
-
-function update(node, model, added) {
+function update(node, model, anchors) {
   if (node.nodeType !== Node.ELEMENT_NODE) {
     if (node.data !== model.data) node.data = model.data;
     return;
   }
-  for (const name of node.getAttributeNames()) {
-    if (!model.hasAttribute(name)) node.removeAttribute(name);
+  const drawer = (element) => element.getAttribute("aria-controls");
+  const kept = (name) => VISITORS_OWN.has(name) && drawer(node) === drawer(model);
+  for (const name of new Set([...node.getAttributeNames(), ...model.getAttributeNames()])) {
+    const value = model.getAttribute(name);
+    if (kept(name) || value === node.getAttribute(name)) continue;
+    if (value === null) node.removeAttribute(name);
+    else node.setAttribute(name, value);
   }
-  for (const { name, value } of model.attributes) {
-    if (node.getAttribute(name) !== value) node.setAttribute(name, value);
-  }
-  patch(node, model, added);
+  patchChildren(node, model, anchors);
 }
 
 function removeRange(from, until) {

@@ -12,6 +12,7 @@ import pytest
 from sayso.bot.demo import run_demo
 from sayso.bot.server import listen
 from sayso.engine.errors import SaysoError
+from tests.bot.demo.visitor import slack_approval
 from tests.support.waiting import PATIENCE, wait_for
 
 
@@ -45,7 +46,7 @@ def test_it_prints_one_url_when_ready_and_leaves_nothing_behind(start, tmp_path,
     assert line, process.stderr.read()
     assert re.fullmatch(r"http://127\.0\.0\.1:\d+/demo\n", line)
     page = httpx2.get(line.strip(), trust_env=False).text
-    assert page.count('value="Approve"') == 4
+    assert page.count(">Deploy api 1.4.2?<") == 3
     assert len(list(tmp_path.glob("*/sayso.db"))) == 1
 
     process.send_signal(stop)
@@ -75,8 +76,7 @@ def test_the_users_own_settings_and_proxies_are_ignored(start, tmp_path, receive
     assert url, process.stderr.read()
 
     with httpx2.Client(trust_env=False) as client:
-        deploy = re.search(r'name="message" value="([\d.]+)"', client.get(url).text)[1]
-        client.post(f"{url}/slack/click", data={"message": deploy, "button": "Approve"})
+        client.post(f"{url}/slack/act", data=slack_approval(client.get(url).text))
         wait_for(lambda: "Signature verified" in client.get(url).text)
         assert elsewhere not in client.get(url).text
 

@@ -4,6 +4,7 @@ import httpx2
 import pytest
 
 from sayso.bot.demo.stage import open_stage
+from tests.bot.demo.visitor import slack_approval
 from tests.support.waiting import wait_for
 
 
@@ -43,7 +44,7 @@ def test_any_name_for_loopback_is_served(client, host):
         {"Sec-Fetch-Site": "same-site"},
     ],
 )
-@pytest.mark.parametrize("form", ["persona", "runs", "slack/click", "teams/click", "teams/reply"])
+@pytest.mark.parametrize("form", ["persona", "runs", "clock", "slack/act", "teams/say"])
 def test_a_post_from_another_site_is_refused(client, form, headers):
     response = client.post(f"/demo/{form}", data={"persona": "root"}, headers=headers)
 
@@ -62,13 +63,20 @@ def test_the_page_may_load_nothing_from_elsewhere(client):
 @pytest.mark.parametrize(
     ("form", "fields", "status", "cause"),
     [
-        ("persona", {"persona": "eve"}, 422, "unknown persona 'eve'"),
-        ("slack/click", {"button": "Approve"}, 422, "The form has no 'message'"),
-        ("slack/click", {"message": "1", "button": "Approve"}, 404, "No Slack message"),
-        ("teams/click", {"message": "1", "button": "Approve"}, 404, "No Teams card"),
-        ("teams/reply", {"message": "1", "text": "hello"}, 404, "No Teams thread"),
-        ("teams/reply", {"message": "1", "text": "  "}, 422, "needs some text"),
-        ("teams/reply", {"message": "1", "text": "x" * 2001}, 422, "at most 2000"),
+        ("persona", {"persona": "zed"}, 422, "unknown persona 'zed'"),
+        ("clock", {"skip": "-1 hour"}, 422, "unknown skip"),
+        ("runs", {"workflow": "party"}, 422, "unknown workflow 'party'"),
+        ("slack/tab", {"tab": "Files"}, 422, "unknown tab 'Files'"),
+        ("slack/act", {"control": "a/b"}, 422, "The form has no 'version'"),
+        ("slack/act", {"version": "1", "control": "a/b"}, 404, "Nothing in Slack"),
+        ("slack/submit", {"version": "1"}, 404, "no longer open"),
+        ("slack/say", {"channel": "random", "text": "hi"}, 404, "No Slack channel"),
+        ("slack/say", {"channel": "releases", "thread": "1", "text": "hi"}, 404, "No Slack thread"),
+        ("slack/say", {"channel": "releases", "text": "/giphy"}, 422, "only command here"),
+        ("teams/click", {"version": "1", "button": "0"}, 404, "No Teams card"),
+        ("teams/say", {"thread": "1", "text": "hello"}, 404, "No Teams message"),
+        ("teams/say", {"text": "  "}, 422, "needs some text"),
+        ("teams/say", {"text": "x" * 2001}, 422, "at most 2000"),
     ],
 )
 def test_a_bad_form_is_told_the_cause(client, form, fields, status, cause):
@@ -79,13 +87,13 @@ def test_a_bad_form_is_told_the_cause(client, form, fields, status, cause):
 
 
 def test_a_click_that_crosses_an_edit_is_told_who_won(client, stage):
-    client.get("/demo")
-    click = {"message": stage.slack.messages("C0SECURITY")[0].ts, "button": "Approve"}
-    client.post("/demo/slack/click", data=click)
-    wait_for(lambda: not stage.slack.messages("C0SECURITY")[0].buttons)
+    stage.pipeline.ask({"title": "Restart the cache?", "channels": ["security"]})
+    click = slack_approval(client.get("/demo").text)
+    client.post("/demo/slack/act", data=click)
+    wait_for(lambda: not stage.slack.messages("C0SECURITY")[-1].buttons)
     client.post("/demo/persona", data={"persona": "bo"})
 
-    client.post("/demo/slack/click", data=click)
+    client.post("/demo/slack/act", data=click)
 
     wait_for(lambda: "Only visible to you" in client.get("/demo/live").text)
     ((_, note),) = stage.slack.workspace.ephemeral
@@ -96,7 +104,7 @@ def test_a_reply_that_starts_with_the_bots_name_mentions_it(client, stage):
     def deploy():
         return stage.teams.messages("19:ops@thread.tacv2")[-1]
 
-    client.post("/demo/teams/reply", data={"message": deploy().id, "text": "@sayso lgtm"})
+    client.post("/demo/teams/say", data={"thread": deploy().id, "text": "@sayso lgtm"})
 
     wait_for(lambda: not deploy().buttons)
     assert "Approved by ana@example.com in Teams" in deploy().text

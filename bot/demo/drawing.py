@@ -1,0 +1,64 @@
+"""Draws the demo's page for one persona."""
+
+from jinja2 import Environment, PackageLoader
+
+from sayso.bot.demo import adaptive_card, block_kit
+from sayso.bot.demo.cast import CAST, Persona
+from sayso.bot.demo.clock import SKIPS, DemoClock, local
+from sayso.bot.demo.posted import MAX_MESSAGE
+from sayso.bot.demo.run_list import newest_runs
+from sayso.bot.demo.samples import sample_inputs
+from sayso.bot.demo.slack_pane import DIRECT, SlackPane
+from sayso.bot.demo.teams_pane import TeamsPane
+from sayso.bot.sandbox.receiver import Receiver
+from sayso.engine.services.context import Context
+from sayso.engine.view import OPEN_PAGE
+
+
+class Drawing:
+    def __init__(
+        self,
+        context: Context,
+        clock: DemoClock,
+        slack: SlackPane,
+        teams: TeamsPane,
+        receiver: Receiver,
+    ) -> None:
+        self._context = context
+        self._slack = slack
+        self._teams = teams
+        self._receiver = receiver
+        self._templates = Environment(
+            loader=PackageLoader(__package__), autoescape=True, trim_blocks=True, lstrip_blocks=True
+        )
+        self._templates.filters |= {
+            "dated": adaptive_card.dated,
+            "local": local,
+            "marked_up": adaptive_card.marked_up,
+            "mentioning": adaptive_card.mentioning,
+            "spans": block_kit.spans,
+        }
+        self._templates.globals |= {
+            "cast": CAST.values(),
+            "clock": clock,
+            "direct": DIRECT,
+            "max_message": MAX_MESSAGE,
+            "open_page": OPEN_PAGE,
+            "public_url": context.public_url,
+            "skips": SKIPS,
+            "slack_names": slack.names,
+            "workflows": list(sample_inputs()),
+        }
+
+    async def draw(self, template: str, viewer: Persona) -> str:
+        runs, directory = await self._context.database.read(
+            lambda tx: (newest_runs(tx), self._context.directory(tx))
+        )
+        return self._templates.get_template(template).render(
+            viewer=viewer,
+            disabled=directory.disabled,
+            slack=self._slack.screen(viewer),
+            teams=self._teams.screen(viewer),
+            runs=runs,
+            calls=list(self._receiver.calls),
+        )

@@ -1,0 +1,43 @@
+"""The newest runs, whoever started them and wherever."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+import sqlalchemy as sa
+
+from sayso.engine.state import RunState
+from sayso.engine.status import RunStatus
+from sayso.engine.store import runs
+from sayso.engine.store.database import Transaction
+from sayso.engine.store.tables import RUNS
+
+SHOWN = 12
+
+
+@dataclass(frozen=True)
+class RunLine:
+    id: str
+    label: str
+    status: RunStatus
+    node: str | None
+    """Where a workflow has got to, until it ends."""
+    until: datetime | None
+    """When its `wait` is over."""
+
+
+def newest_runs(tx: Transaction) -> list[RunLine]:
+    newest = sa.select(RUNS.c.id).order_by(RUNS.c.created_at.desc()).limit(SHOWN)
+    states = [runs.load(tx, run_id) for run_id in tx.connection.scalars(newest).all()]
+    return [_line(state) for state in states if state]
+
+
+def _line(state: RunState) -> RunLine:
+    run, titles = state.run, (task.question.title for task in state.tasks.values())
+    step = next((step for step in state.steps if run.workflow and not step.ended_at), None)
+    return RunLine(
+        id=run.id,
+        label=next(titles, run.workflow or "").removesuffix("?"),
+        status=run.status,
+        node=step.node_id if step else None,
+        until=step.due_at if step else None,
+    )

@@ -1,0 +1,162 @@
+"""The access and expense examples, from start to finish, through both simulators and the page."""
+
+import re
+
+from playwright.sync_api import expect
+
+from tests.bot.demo.visitor import press
+
+ANA, BO, CY = "ana@example.com", "bo@example.com", "cy@example.com"
+
+
+def received(stage):
+    assert all(call.signed for call in stage.receiver.calls)
+    return [(call.method, call.path, call.json) for call in stage.receiver.calls]
+
+
+def test_access_is_asked_in_slack_approved_in_teams_granted_and_revoked_on_time(visitor, stage):
+    title = f"Give {CY} access to billing for 8h?"
+    reason = "Ticket <b>812</b> & *urgent* <!channel>"
+    modal, run = visitor.modal, visitor.run("access to billing")
+
+    visitor.become("Cy")
+    visitor.write("# security", "/sayso run")
+    modal.get_by_role("radio", name="access").check()
+    press(modal, "Next")
+    modal.get_by_role("radio", name="Billing console").check()
+    modal.get_by_role("radio", name="8 hours").check()
+    press(modal, "Start")
+    why = modal.get_by_label("Why you need it")
+    expect(why).to_have_accessible_description("Please complete this required field.")
+    expect(why).to_be_focused()
+    visitor.page.keyboard.type(reason)
+    press(modal, "Start")
+    expect(modal).to_contain_text("Started access.")
+    press(modal, "Close")
+
+    in_slack, in_teams = visitor.message("# security", title), visitor.message("ops", title)
+    for message in (in_slack, in_teams):
+        expect(message).to_contain_text(reason)
+    expect(run).to_contain_text(re.compile(r"manager\s*Waiting"))
+    press(in_slack, "Approve")
+    expect(visitor.channel("# security")).to_contain_text("Only visible to you")
+
+    # Nobody answers for an hour, so the manager alone is reminded.
+    visitor.become("Ana")
+    expect(visitor.approvals.get_by_role("link", name=title)).to_be_visible()
+    press(visitor.runs, "Skip 1 hour")
+    for message in (in_slack, in_teams):
+        expect(message).to_contain_text("is still waiting for an answer")
+        expect(message.locator(".mention")).to_have_text(re.compile("^@?Ana$"))
+    assert received(stage) == []
+
+    press(in_teams, "Reject")
+    expect(in_teams).to_contain_text("That was not taken.")
+    in_teams.get_by_label("Comment").fill("Only for that ticket")
+    press(in_teams, "Approve")
+    ending = f"Approved by {ANA} in Teams"
+    visitor.sees_ended(title, ("# security", "ops"), ending)
+    expect(in_slack).to_contain_text("Only for that ticket")
+    visitor.open_tab(visitor.slack, "Messages")
+    visitor.sees_ended(title, ["sayso"], ending)
+    expect(visitor.approvals.get_by_role("link", name=title)).to_have_count(0)
+
+    expect(run).to_contain_text(re.compile(r"in_use\s*Waiting until \d\d:\d\d"))
+    run_id = run.get_by_role("link").get_attribute("href").removeprefix("/runs/")
+    grant = {"id": run_id, "person": CY, "system": "billing", "approved_by": ANA}
+    expect(visitor.calls).to_contain_text(["POST /access/grants"])
+    assert received(stage) == [("POST", "/access/grants", grant)]
+
+    visitor.become("Cy")
+    visitor.open_tab(visitor.slack, "Messages")
+    expect(visitor.channel("sayso")).to_contain_text(f"“{title}” has ended. {ending}")
+    run.get_by_role("link").click()
+    press(visitor.runs, "Skip 1 day")
+    expect(run).to_contain_text("Succeeded")
+    expect(visitor.approvals.get_by_role("main")).to_contain_text("granted and revoked")
+    expect(visitor.calls).to_contain_text([f"DELETE /access/grants/{run_id}", "POST"])
+    assert [call[:2] for call in received(stage)] == [
+        ("POST", "/access/grants"),
+        ("DELETE", f"/access/grants/{run_id}"),
+    ]
+    assert "channel" not in stage.slack.notified
+
+
+def test_a_large_expense_is_asked_in_teams_and_needs_two_different_people(visitor, stage):
+    first, second = f"Repay 1800 USD to {CY}?", f"Finance: release 1800 USD to {CY}?"
+    channels, run = ("# releases", "ops"), visitor.run("Repay 1800 USD")
+
+    visitor.become("Cy")
+    visitor.open_tab(visitor.teams, "Chat")
+    visitor.write("sayso", "run")
+    chat = visitor.channel("Chat with sayso")
+    press(chat, "expense")
+    what, amount = chat.get_by_label("What it was for"), chat.get_by_label("Amount in USD")
+    what.fill("A laptop")
+    press(chat, "Start")
+    expect(amount).to_have_accessible_description("This is required.")
+    amount.fill("a lot")
+    chat.get_by_label("Date of purchase").fill("2026-03-09")
+    press(chat, "Start")
+    expect(chat).to_contain_text("That was not taken.")
+    expect(what).to_have_value("A laptop")
+    expect(amount).to_have_value("a lot")
+    expect(run).to_have_count(0)
+    amount.fill("1800")
+    press(chat, "Start")
+    expect(chat).to_contain_text("Started expense.")
+
+    visitor.become("Ana")
+    for channel in channels:
+        expect(visitor.message(channel, first)).to_contain_text("Bought: 2026-03-09")
+    press(visitor.message("# releases", first), "Approve")
+    visitor.sees_ended(first, channels, f"Approved by {ANA} in Slack")
+    expect(run).to_contain_text(re.compile(r"finance\s*Waiting"))
+
+    # Ana is in finance too, and is refused wherever she tries.
+    refusal = "This request excludes you"
+    press(visitor.message("# releases", second), "Approve")
+    expect(visitor.channel("# releases").get_by_role("article").last).to_contain_text(refusal)
+    press(visitor.message("ops", second), "Approve")
+    expect(visitor.message("ops", second)).to_contain_text(refusal)
+    visitor.message("ops", second).get_by_role("link", name="Open in sayso").click()
+    answer = visitor.approvals.get_by_role("region", name="The answer")
+    expect(answer).to_contain_text(refusal)
+    expect(answer.get_by_role("button", name="Approve")).to_have_count(0)
+    assert received(stage) == []
+
+    visitor.become("Bo")
+    expect(visitor.page.get_by_text(refusal)).to_have_count(0)
+    visitor.approvals.get_by_role("link", name=second).click()
+    answer.get_by_label("Comment").fill("Within the budget")
+    press(answer, "Approve")
+    ending = f"Approved by {BO} on the web page"
+    expect(answer).to_contain_text(ending)
+    visitor.sees_ended(second, channels, ending)
+    expect(run).to_contain_text("Succeeded")
+    expect(visitor.calls).to_contain_text(['"amount": 1800'])
+    paid = {"person": CY, "amount": 1800, "for": "A laptop"}
+    assert received(stage) == [("POST", "/payments", paid)]
+
+
+def test_a_small_expense_is_asked_on_the_page_and_paid_from_app_home(visitor, stage):
+    title = f"Repay 85 USD to {CY}?"
+    visitor.become("Cy")
+    visitor.approvals.get_by_role("link", name="Workflows").click()
+    visitor.approvals.get_by_role("link", name="expense").click()
+    visitor.approvals.get_by_label("What it was for").fill("A train ticket")
+    visitor.approvals.get_by_label("Amount in USD").fill("85")
+    press(visitor.approvals, "Start")
+    expect(visitor.run("Repay 85 USD")).to_contain_text("Waiting")
+
+    visitor.become("Ana")
+    visitor.open_tab(visitor.slack, "Home")
+    home = visitor.slack.get_by_role("group", name="App Home")
+    expect(home.get_by_role("heading").nth(1)).to_have_text(title)
+    home.get_by_role("button", name="Approve").first.click()
+
+    expect(home.get_by_role("heading", name=title)).to_have_count(0)
+    visitor.sees_ended(title, ["ops"], f"Approved by {ANA} in Slack")
+    expect(visitor.run("Repay 85 USD")).to_contain_text("Succeeded")
+    paid = {"person": CY, "amount": 85, "for": "A train ticket"}
+    assert received(stage) == [("POST", "/payments", paid)]
