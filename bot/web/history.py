@@ -18,7 +18,7 @@ SENTENCES = {
     "reassigned": "{who} reassigned it {route}, to {approvers}.",
     "delegated": "{who} handed their place to {to} {route}.",
     "escalated": "It escalated{additions}.",
-    "reminded": "A reminder was sent{to_people}.",
+    "reminded": "A reminder fell due{for_people}.",
     "approved": "It ended as approved.",
     "rejected": "It ended as rejected.",
     "answered": "It ended as answered.",
@@ -78,9 +78,9 @@ def _phrases(event: Event, data: _Words) -> dict[str, str]:
         "operator": event.actor or "Someone at the server's command line",
         "route": route,
         "in_chat": f" {route}" if event.actor else "",
-        "audience": _audience(data),
+        "audience": _audience(*(_names(event.data.get(key)) for key in ("approvers", "people"))),
         "for_requester": f", for {requester}" if requester not in ("", event.actor) else "",
-        "to_people": _if(" to {}", data["people"]),
+        "for_people": _if(" for {}", data["people"]),
         "grounds": _if(", in place of {}", data["on_behalf_of"])
         + _if(", as one of {}", data["role"])
         + (", as an admin who is not an approver" if event.data.get("override") else ""),
@@ -94,11 +94,11 @@ def _phrases(event: Event, data: _Words) -> dict[str, str]:
     }
 
 
-def _audience(data: _Words) -> str:
-    named, people = data["approvers"], data["people"]
+def _audience(named: list[str], people: list[str]) -> str:
     if not named:
         return "anyone who has the message"
-    return f"{named} ({people})" if people not in ("", named) else named
+    members = f" ({some_of(people)})" if people and set(people) != set(named) else ""
+    return some_of(named) + members
 
 
 def _if(phrase: str, value: str) -> str:

@@ -17,7 +17,7 @@ def upcoming(task: Task) -> list[tuple[datetime, str]]:
         (task.created_at + parse_duration(step.after), _escalation(step))
         for step in question.escalate[task.escalations_made :]
     ]
-    if task.remind_at:
+    if task.remind_at and question.channels:
         steps.append((task.remind_at, f"A reminder, repeated every {question.remind_every}."))
     return sorted(step for step in steps if step[0] < task.expires_at)
 

@@ -13,3 +13,7 @@ document.addEventListener("submit", (event) => {
     lastSent.set(form, event.timeStamp);
   }
 });
+
+// A page that answers a form directly gives its own address, so that reloading it sends nothing.
+const answered = document.querySelector("[data-reload-at]");
+if (answered) history.replaceState(null, "", answered.dataset.reloadAt);

@@ -21,7 +21,7 @@ def test_each_channel_shows_its_own_state_and_fault(server, visitor, slack, team
     assert deleted.startswith("security Slack Failed Slack cannot find this channel")
     assert stalls.startswith("ops Teams Retrying")
     assert "503" in stalls
-    assert page.buttons == ["Approve", "Reject", "Retry", "Retry"]
+    assert page.buttons == ["Approve", "Reject", "Hand over", "Retry", "Retry"]
     assert "Delivery fault" in ana.open("/approvals").text
     assert ana.press(page, "Approve").one(id="status").text == "Approved"
 

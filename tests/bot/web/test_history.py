@@ -57,6 +57,7 @@ def test_every_type_of_event_has_a_sentence():
     ("type", "actor", "data", "words"),
     [
         ("asked", ANA, {"approvers": None}, f"{ANA} asked anyone who has the message."),
+        ("asked", ANA, {"approvers": ["b", "a"], "people": ["a", "b"]}, f"{ANA} asked b, a."),
         (
             "refused",
             ANA,

@@ -171,3 +171,17 @@ def test_times_are_in_the_readers_zone_also_after_a_refresh(server, browser):
         server.answer(task, BO)
 
         expect(page.locator("#ending")).to_contain_text("GMT+5:30")
+
+
+def test_reloading_the_page_of_a_new_token_neither_shows_it_nor_makes_another(server, page):
+    sign_in(page, server, ROOT)
+    page.get_by_role("link", name="Tokens").click()
+    page.get_by_label("Agent's name").fill("builder")
+    page.get_by_role("button", name="Create token").click()
+    expect(page.locator("#secret")).to_be_visible()
+    expect(page).to_have_url(f"{server.url}/admin/tokens")
+
+    page.reload()
+
+    expect(page.locator("#secret")).to_have_count(0)
+    expect(page.get_by_text("agent:builder")).to_have_count(1)

@@ -63,7 +63,8 @@ def test_what_is_to_come_moves_into_the_history_until_a_newer_task_takes_over(se
         {"after": "2h", "approvers": [CY], "channels": ["security"]},
         {"after": "9h", "approvers": [ROOT]},
     ]
-    task = server.ask(remind_every="1h", escalate=steps, timeout="10h", supersede="api")
+    timers = {"remind_every": "1h", "escalate": steps, "timeout": "10h"}
+    task = server.ask(channels=["releases"], supersede="api", **timers)
     ana = visitor(ANA)
 
     def upcoming():
@@ -80,7 +81,7 @@ def test_what_is_to_come_moves_into_the_history_until_a_newer_task_takes_over(se
 
     history = page.one(id="history").text
     assert f"It escalated to {CY}, with a post in security." in history
-    assert f"A reminder was sent to {ANA}, {BO}, {CY}." in history
+    assert f"A reminder fell due for {ANA}, {BO}, {CY}." in history
     assert "agent:ci replaced it with a newer request." in history
     assert page.link("Open the newer request") == f"/approvals/{newer['id']}"
     assert page.all(id="upcoming") == []
