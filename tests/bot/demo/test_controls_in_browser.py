@@ -157,6 +157,9 @@ def test_on_a_phone_the_panes_are_stacked_and_fit_its_width(visitor):
     assert slack["y"] + slack["height"] <= teams["y"]
     assert teams["y"] + teams["height"] <= approvals["y"]
     assert visitor.page.evaluate("document.documentElement.scrollWidth") == 360
+    for button in visitor.page.locator(".pane > header button, .clock button").all():
+        box = button.bounding_box()
+        assert box["x"] + box["width"] <= slack["x"] + slack["width"], button.inner_text()
 
 
 def post_card(teams, **card):

@@ -156,6 +156,7 @@ def test_a_small_expense_is_asked_on_the_page_and_paid_from_app_home(visitor, st
     home.get_by_role("button", name="Approve").first.click()
 
     expect(home.get_by_role("heading", name=title)).to_have_count(0)
+    expect(home.locator("button:focus")).to_have_count(0)
     visitor.sees_ended(title, ["ops"], f"Approved by {ANA} in Slack")
     expect(visitor.run("Repay 85 USD")).to_contain_text("Succeeded")
     paid = {"person": CY, "amount": 85, "for": "A train ticket"}
