@@ -40,6 +40,12 @@ class Delivery:
     """When to check that the job is still alive. None if there is nothing to do."""
 
     @property
+    def whereabouts(self) -> dict[str, str]:
+        """For the history."""
+        keys = {"channel": self.channel, "platform": self.platform, "person": self.person}
+        return {key: value for key, value in keys.items() if value}
+
+    @property
     def message(self) -> MessageRef | None:
         if self.message_id is None:
             return None

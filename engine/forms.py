@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
+from decimal import Decimal
 from enum import StrEnum
 
 from pydantic import JsonValue
@@ -86,7 +87,12 @@ def read_option(options: Sequence[Option], given: JsonValue) -> str:
 
 
 def label_of(options: Sequence[Option], value: JsonValue) -> str:
-    return next((option.label for option in options if option.value == value), as_text(value))
+    return next((option.label for option in options if option.value == value), as_typed(value))
+
+
+def as_typed(value: JsonValue) -> str:
+    """As an input holds it. A number has no exponent, which would be refused when it came back."""
+    return f"{Decimal(str(value)):f}" if isinstance(value, float) else as_text(value)
 
 
 def shown(field: FormField, value: JsonValue) -> str:

@@ -1,5 +1,7 @@
 """A press of a button, on a message or the Home tab: hand it to the engine, and tell the rest."""
 
+from functools import partial
+
 from sayso.adapters.slack.background import Background
 from sayso.adapters.slack.commands import Commands
 from sayso.adapters.slack.controls import DECISIONS, LIST, OPEN, PICK, START
@@ -11,6 +13,7 @@ from sayso.adapters.slack.visitors import Visit, Visitors
 from sayso.engine.answers import Answer
 from sayso.engine.ports import Account
 from sayso.engine.services.desk import ChatDesk, Reply, ReplyKind
+from sayso.engine.view import TaskView
 
 
 class Clicks:
@@ -51,15 +54,16 @@ class Clicks:
     async def _ask_the_desk(self, click: Click, account: Account) -> Reply:
         desk, action = self._desk, click.action
         handle, message, source = action.value, click.container.message, click.source_id
-        if outcome := DECISIONS.get(action.action_id):
-            answer = Answer.parse({"outcome": outcome.value})
-        else:
-            # Only the task knows which option a token stands for.
-            reply = await desk.open(handle, account=account, message=message, source_id=source)
-            if action.action_id == OPEN or reply.kind is not ReplyKind.OPEN or not reply.task:
-                return reply
-            answer = Answer(answer=value_of(_picked(click), reply.task.options))
+        if action.action_id == OPEN:
+            return await desk.open(handle, account=account, message=message, source_id=source)
+        answer = partial(_answer, click)
         return await desk.answer(handle, answer, account=account, message=message, source_id=source)
+
+
+def _answer(click: Click, task: TaskView) -> Answer:
+    if outcome := DECISIONS.get(click.action.action_id):
+        return Answer.parse({"outcome": outcome.value})
+    return Answer(answer=value_of(_picked(click), task.options))
 
 
 def _picked(click: Click) -> str | list[str] | None:

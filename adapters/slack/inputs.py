@@ -3,13 +3,12 @@
 import hashlib
 import re
 from collections.abc import Mapping, Sequence
-from decimal import Decimal
 
 from pydantic import JsonValue
 
 from sayso.adapters.slack.payloads import Entry
 from sayso.adapters.slack.text import Json, cut_plain, fits, paragraph, plain, rich_text, span
-from sayso.engine.forms import FieldType, FormField, Option
+from sayso.engine.forms import FieldType, FormField, Option, as_typed
 
 ACTION_ID = "value"
 OPTION_SIZE = 75
@@ -97,12 +96,10 @@ def _element(field: FormField, multiple: bool) -> Json:
             return _picker(_YES_OR_NO, word, False, clearable=not field.required)
         case FieldType.DATE:
             return {"type": "datepicker", **({"initial_date": default} if default else {})}
-        case FieldType.NUMBER if default is not None:
-            default = f"{Decimal(str(default)):f}"
     return {
         "type": "plain_text_input",
         "multiline": field.type is FieldType.TEXTAREA,
-        **({"initial_value": default} if default else {}),
+        **({"initial_value": as_typed(default)} if default is not None else {}),
     }
 
 

@@ -71,7 +71,7 @@ def start_modal(offer: Offer) -> Json:
         *form_blocks(offer.fields),
     ]
     view = _form(START_WORKFLOW, offer.name, _START, "Start", blocks)
-    return view if fits_a_view(view) else notice_modal(prose(TOO_LARGE))
+    return view if fits_a_view(view) else link_modal(Link(TOO_LARGE, OPEN_PAGE, offer.url))
 
 
 def link_modal(to: Link) -> Json:

@@ -1,6 +1,7 @@
 """A modal's submission. What is returned is the acknowledgement, which says what the modal does."""
 
 from collections.abc import Mapping
+from functools import partial
 
 from sayso.adapters.slack import modals
 from sayso.adapters.slack.background import Background
@@ -14,6 +15,7 @@ from sayso.engine.errors import Conflict, InvalidFields, Place, SaysoError
 from sayso.engine.ports import Account
 from sayso.engine.services.desk import ChatDesk, Reply, ReplyKind
 from sayso.engine.status import Outcome, QuestionKind
+from sayso.engine.view import TaskView
 
 SLOW = "sayso is slow to respond. Submit this again to see what came of it. It counts only once."
 ALREADY_STARTED = "This form has already started a run, with what it held the first time."
@@ -78,24 +80,24 @@ class Submissions:
         return keep_open(view, reply.text)
 
     async def _ask_the_desk(self, submission: Submission, account: Account) -> Reply:
-        view, desk, source = submission.view, self._desk, submission.trigger_id
-        handle, given = view.private_metadata, {"comment": view.given(modals.COMMENT)}
-        keys: Json
-        if view.callback_id == modals.REJECT:
-            keys = {"outcome": Outcome.REJECTED.value}
-        elif view.callback_id == modals.DECIDE:
-            keys = {"outcome": view.given(modals.OUTCOME)}
-        else:
-            # Only the task knows which option a token stands for.
-            reply = await desk.open(handle, account=account, message=None, source_id=source)
-            if reply.kind is not ReplyKind.OPEN or not (task := reply.task):
-                return reply
-            if task.kind is QuestionKind.FORM:
-                keys = {"answer": form_values(view.entries, task.fields)}
-            else:
-                keys = {"answer": value_of(view.given(modals.CHOICE), task.options)}
-        answer = Answer.parse(keys | given)
-        return await desk.answer(handle, answer, account=account, message=None, source_id=source)
+        view, source = submission.view, submission.trigger_id
+        handle, answer = view.private_metadata, partial(_given, view)
+        return await self._desk.answer(
+            handle, answer, account=account, message=None, source_id=source
+        )
+
+
+def _given(view: View, task: TaskView) -> Answer:
+    keys: Json
+    if view.callback_id == modals.REJECT:
+        keys = {"outcome": Outcome.REJECTED.value}
+    elif view.callback_id == modals.DECIDE:
+        keys = {"outcome": view.given(modals.OUTCOME)}
+    elif task.kind is QuestionKind.FORM:
+        keys = {"answer": form_values(view.entries, task.fields)}
+    else:
+        keys = {"answer": value_of(view.given(modals.CHOICE), task.options)}
+    return Answer.parse(keys | {"comment": view.given(modals.COMMENT)})
 
 
 def keep_open(view: View, text: str) -> Json:

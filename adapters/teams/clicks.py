@@ -10,8 +10,10 @@ from sayso.adapters.teams.cards.inputs import Entered, problems_in_words
 from sayso.adapters.teams.cards.task import task_card
 from sayso.adapters.teams.presses import NOT_TAKEN, SEE_ABOVE, Press, notice, show, show_or_say
 from sayso.adapters.teams.threads import message_in
+from sayso.engine.answers import Answer
 from sayso.engine.ports import Account, MessageRef
 from sayso.engine.services.desk import ChatDesk, Reply, ReplyKind
+from sayso.engine.view import TaskView
 
 VERBS = (*controls.OUTCOME_VERBS, controls.ANSWER_VERB)
 
@@ -45,14 +47,12 @@ async def answer_task(
 async def _answer(desk: ChatDesk, account: Account, activity: Activity, press: Press) -> Reply:
     handle, source_id = press.name(controls.HANDLE_KEY), activity.source_id
     message = _clicked_message(activity)
-    if press.verb in controls.OUTCOME_VERBS:
-        answer = controls.verdict(press.verb, press.values)
-    else:
-        # Only the task knows which option is at which position.
-        opened = await desk.open(handle, account=account, message=message, source_id=source_id)
-        if opened.kind is not ReplyKind.OPEN or opened.task is None:
-            return opened
-        answer = controls.answer(opened.task, press.values)
+
+    def answer(task: TaskView) -> Answer:
+        if press.verb in controls.OUTCOME_VERBS:
+            return controls.verdict(press.verb, press.values)
+        return controls.answer(task, press.values)
+
     return await desk.answer(handle, answer, account=account, message=message, source_id=source_id)
 
 

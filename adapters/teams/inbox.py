@@ -9,7 +9,6 @@ from starlette.responses import Response
 from sayso.adapters.teams import clicks, starting
 from sayso.adapters.teams.activity import Activity
 from sayso.adapters.teams.cache import Clock, ExpiringCache
-from sayso.adapters.teams.cards.inputs import NoSuchOption
 from sayso.adapters.teams.commands import HELP, IN_PRIVATE, read_command
 from sayso.adapters.teams.connector import Connector
 from sayso.adapters.teams.markup import Markup, with_code
@@ -59,12 +58,9 @@ class Inbox:
         if press.verb not in clicks.VERBS + (starting.VERBS if activity.is_personal else ()):
             raise not_ours()
         account = await self._members.sender_of(activity)
-        try:
-            if press.verb in clicks.VERBS:
-                return await clicks.answer_task(self._desk, account, activity, press)
-            return await starting.Starting(self._desk.concierge).press(account, press)
-        except NoSuchOption:
-            raise not_ours() from None
+        if press.verb in clicks.VERBS:
+            return await clicks.answer_task(self._desk, account, activity, press)
+        return await starting.Starting(self._desk.concierge).press(account, press)
 
     async def _message(self, activity: Activity) -> None:
         if activity.is_personal:

@@ -31,9 +31,8 @@ class Starting:
         card = personal.start_card(offer, secrets.token_urlsafe(16))
         if size(card) <= CARD_BYTES:
             return card
-        text = f"The inputs of {name} do not fit on a card. Start it in sayso, under Workflows."
-        page = (await self._concierge.inbox(account, 0)).url
-        return personal.link_card(Link(text, OPEN_PAGE, page))
+        text = f"The inputs of {name} do not fit on a card. Start it on sayso's web page."
+        return personal.link_card(Link(text, OPEN_PAGE, offer.url))
 
     async def press(self, account: Account, press: Press) -> Response:
         name = press.name(personal.WORKFLOW_KEY)

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from decimal import Decimal
 from typing import Self
 from urllib.parse import quote
 
@@ -11,8 +10,7 @@ from pydantic import JsonValue
 from sayso.bot.http_errors import status_of
 from sayso.bot.web.forms import Form
 from sayso.engine.errors import InvalidFields, Place, SaysoError
-from sayso.engine.forms import FieldType, FormField, Option
-from sayso.engine.values import as_text
+from sayso.engine.forms import FieldType, FormField, Option, as_typed
 
 # Keeps a field called "comment" or "csrf_token" apart from the page's own controls.
 FIELD_PREFIX = "field."
@@ -41,8 +39,7 @@ class Entry:
     def text(self, name: str, default: JsonValue = None) -> str:
         if self.form is not None:
             return self.form.get(name, "")
-        # Never with an exponent, which would be refused when it came back.
-        return f"{Decimal(str(default)):f}" if isinstance(default, float) else as_text(default)
+        return as_typed(default)
 
     def ticked(self, name: str, default: JsonValue = None) -> bool:
         return bool(default) if self.form is None else self.form.ticked(name)

@@ -1,11 +1,12 @@
 """Turns a token, a sign-in link or a session into the actor that it stands for."""
 
+from contextlib import suppress
 from dataclasses import replace
 
-from sayso.engine.errors import Forbidden
+from sayso.engine.errors import Forbidden, NotFound
 from sayso.engine.people import fold, is_address
 from sayso.engine.services.context import Context
-from sayso.engine.services.grants import Grants
+from sayso.engine.services.grants import Grants, revoke
 from sayso.engine.store import credentials
 from sayso.engine.store.credentials import Credential, Kind
 from sayso.engine.store.database import Transaction
@@ -59,7 +60,8 @@ class Access:
 
         def work(tx: Transaction) -> None:
             if any(session.id == session_id for session in self._sessions(tx, actor)):
-                credentials.revoke(tx, Kind.SESSION, session_id, self._context.clock())
+                with suppress(NotFound):  # another request ended it first
+                    revoke(tx, Kind.SESSION, session_id, self._context.clock(), by=actor)
 
         await self._database.write(work)
 

@@ -196,9 +196,7 @@ class Courier:
             outbox.save(tx, delivery)
 
     def _record(self, tx: Transaction, delivery: Delivery, type: str, **data: str) -> None:
-        data = {"channel": delivery.channel, "platform": delivery.platform, **data}
-        if delivery.person:
-            data["person"] = delivery.person
+        data = delivery.whereabouts | data
         now = self._context.clock()
         history.append(tx, [Event(type, now, delivery.run_id, delivery.task_id, None, data)])
 

@@ -81,14 +81,21 @@ class ChatDesk:
     async def answer(
         self,
         handle: str,
-        answer: Answer,
+        answer: Answer | Callable[[TaskView], Answer],
         *,
         account: Account,
         message: MessageRef | None,
         source_id: str,
     ) -> Reply:
+        """Give a function where only the task says what was sent, as with an option's number."""
+
         def command(progress: Progress, task: Task, origin: Origin) -> SaysoError | None:
-            return commands.answer(progress, task.id, origin, answer)
+            view = view_task(task, self._context.public_url)
+            try:
+                given = answer(view) if callable(answer) else answer
+            except InvalidFields as mistake:
+                return commands.admit(progress, task.id, origin, None) or mistake
+            return commands.answer(progress, task.id, origin, given)
 
         return await self._serve(handle, account, source_id, command, message)
 

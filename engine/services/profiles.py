@@ -43,7 +43,8 @@ class Profiles:
         return [notice for notice in found if rights.is_listed(notice.task, person, directory)]
 
     async def count_unseen(self, person: str) -> int:
-        return await self._database.read(lambda tx: notices.count_unseen(tx, self._names(person)))
+        tasks = await self._database.read(lambda tx: notices.unseen(tx, self._names(person)))
+        return sum(rights.is_listed(task, person, self._context.config.directory) for task in tasks)
 
     async def mark_seen(self, person: str) -> None:
         await self._database.write(lambda tx: notices.mark_seen(tx, self._names(person)))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from urllib.parse import quote
 
 from pydantic import Field
 
@@ -47,6 +48,8 @@ class Offer:
     name: str
     description: str
     fields: tuple[FormField, ...]
+    url: str
+    """Its form on the web."""
 
 
 class Runs(Confinable):
@@ -75,7 +78,8 @@ class Runs(Confinable):
         if not self._may(actor, name):
             raise Forbidden(f"You are not among the starters of {name}.", code="not_a_starter")
         workflow = self._current[name][1]
-        return Offer(name, workflow.description, workflow.fields)
+        url = f"{self._context.public_url}/workflows/{quote(name)}"
+        return Offer(name, workflow.description, workflow.fields, url)
 
     async def start(
         self, actor: str, name: str, request: RunRequest, *, key: str | None = None

@@ -199,7 +199,7 @@ class Tasks(Confinable):
             if not rights.is_involved(task, actor, self._context.config.directory):
                 raise Forbidden("Only an approver, whoever asked, or an admin can retry this.")
             Copies(self._context).retry(tx, delivery)
-            now, data = self._context.clock(), {"channel": delivery.channel}
+            now, data = self._context.clock(), delivery.whereabouts
             history.append(tx, [Event("delivery_retried", now, task.run_id, task_id, actor, data)])
 
         await self._database.write(work)

@@ -36,14 +36,13 @@ def latest(tx: Transaction, names: Collection[str]) -> list[Notice]:
     return [Notice(tasks[row.task_id], row.created_at, row.seen) for row in rows]
 
 
-def count_unseen(tx: Transaction, names: Collection[str]) -> int:
-    """Of tasks that still wait, and at most `KEPT_IN_VIEW`."""
-    unseen = sa.select(NOTICES.c.task_id).join(TASKS).where(NOTICES.c.person.in_(names))
-    unseen = unseen.where(~NOTICES.c.seen, TASKS.c.status == TaskStatus.PENDING)
-    count = sa.select(sa.func.count()).select_from(unseen.limit(KEPT_IN_VIEW).subquery())
-    return tx.connection.execute(count).scalar_one()
+def unseen(tx: Transaction, names: Collection[str]) -> list[Task]:
+    """The tasks that still wait, and at most `KEPT_IN_VIEW` of them."""
+    theirs = sa.select(NOTICES.c.task_id).where(NOTICES.c.person.in_(names), ~NOTICES.c.seen)
+    query = sa.select(TASKS).where(TASKS.c.id.in_(theirs), TASKS.c.status == TaskStatus.PENDING)
+    return tx.fetch(Task, query.limit(KEPT_IN_VIEW))
 
 
 def mark_seen(tx: Transaction, names: Collection[str]) -> None:
-    unseen = NOTICES.c.person.in_(names) & ~NOTICES.c.seen
-    tx.connection.execute(NOTICES.update().where(unseen).values(seen=True))
+    theirs = NOTICES.c.person.in_(names) & ~NOTICES.c.seen
+    tx.connection.execute(NOTICES.update().where(theirs).values(seen=True))

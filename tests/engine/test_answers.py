@@ -1,6 +1,7 @@
 import pytest
 
 from sayso.engine.errors import InvalidFields
+from sayso.engine.forms import as_typed
 from sayso.engine.replies import interpret
 from sayso.engine.view import view_task
 from tests.support.rules import URL, Story
@@ -64,6 +65,13 @@ def test_a_form_typed_as_text_gives_what_json_gives():
     empty = {"region": None, "from": None}
     expected = {"who": "Cy", "why": "a\nb", "days": 2, "urgent": True, **empty}
     assert typed.task.answer == sent.task.answer == expected
+
+
+@pytest.mark.parametrize("number", [0, -3, 12.5, 1e-07, 2**53])
+def test_a_number_that_an_input_was_filled_with_is_taken_back(number):
+    story = form()
+    story.give(ANA, answer={"who": "Cy", "days": as_typed(number)})
+    assert story.task.answer["days"] == number
 
 
 def test_an_absent_field_takes_its_default_and_an_emptied_one_does_not():

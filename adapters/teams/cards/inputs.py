@@ -10,9 +10,8 @@ from dataclasses import dataclass, field
 from pydantic import JsonValue
 
 from sayso.adapters.teams.cards.elements import Element, block, is_plain, line, runs
-from sayso.engine.errors import Place
-from sayso.engine.forms import FieldType, FormField, Option
-from sayso.engine.values import as_text
+from sayso.engine.errors import InvalidFields, Place, Problem
+from sayso.engine.forms import FieldType, FormField, Option, as_typed
 
 COMMENT = "comment"
 CHOICE = "choice"
@@ -31,8 +30,9 @@ _KINDS: dict[FieldType, Element] = {
 }
 
 
-class NoSuchOption(Exception):
-    """A click named a position that its card never had."""
+class NoSuchOption(InvalidFields):
+    def __init__(self) -> None:
+        super().__init__([Problem(("answer",), "is not one of the card's options")])
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ def defaults(fields: Sequence[FormField]) -> dict[str, str]:
     values = {}
     for each in fields:
         positions = {option.value: str(n) for n, option in enumerate(each.options)}
-        text = as_text(each.default)
+        text = as_typed(each.default)
         values[input_id(each.name)] = positions.get(text, text)
     return values
 

@@ -25,6 +25,7 @@ from tests.adapters.slack.test_card import shown
 from tests.adapters.slack.views import DELIVERY, MARKUP, PENDING, ended
 
 awkward = pytest.mark.parametrize("piece", ["x", "&lt;", '"\n', "\x01", "\U0001f680"])
+PAGE = "https://sayso.example.com/workflows/w"
 
 
 def fill(piece, length, prefix=""):
@@ -95,14 +96,14 @@ def test_only_a_form_of_many_huge_lists_is_sent_to_the_page():
 
     assert len(modal(3).values) == 21
     assert (TOO_LARGE in modal(20).text, modal(20).links) == (True, {OPEN_PAGE: PENDING.url})
-    assert accepted(start_modal(Offer("big", "", fields("x", 20)))).text == TOO_LARGE
+    assert TOO_LARGE in accepted(start_modal(Offer("big", "", fields("x", 20), PAGE))).text
 
 
 @awkward
 def test_the_inbox_and_the_list_of_workflows_fit(piece):
     tasks = [largest(piece, id=f"task-{n}", tally="1 of 2") for n in range(SHOWN)]
     inbox = Inbox(tasks, False, "https://sayso.example.com/approvals")
-    offers = [Offer(fill("x", 64, n), fill(piece, 5000), ()) for n in range(101)]
+    offers = [Offer(fill("x", 64, n), fill(piece, 5000), (), PAGE) for n in range(101)]
 
     home = accepted(home_view(inbox, fill(piece, 5000)))
 
@@ -137,7 +138,7 @@ def test_slacks_own_view_model_accepts_the_views_unchanged():
     several = replace(PENDING, kind=QuestionKind.CHOICE, options=choices, multiple=True)
 
     for view in (
-        start_modal(Offer("all", "Every type", form)),
+        start_modal(Offer("all", "Every type", form, PAGE)),
         answer_modal(several, DELIVERY),
         home_view(Inbox([PENDING], True, PENDING.url), "Done"),
     ):

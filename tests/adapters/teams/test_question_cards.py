@@ -145,7 +145,9 @@ async def test_the_largest_questions_fit_at_every_stage(adapter, teams, unit):
     assert len(teams.faults.attempts("post")) == len(teams.faults.attempts("edit")) == 3
 
 
-OFFERS = [Offer(f"flow{n}", "Does a thing." * n, EVERY_TYPE) for n in range(50)]
+OFFERS = [
+    Offer(f"flow{n}", "Does a thing." * n, EVERY_TYPE, "https://example.com") for n in range(50)
+]
 WRONG = Entered({"field_count": "1,250"}, {("answer", "count"): "This should be a number."})
 CARDS = {
     "buttons": task_card(choice("abcdef"), "d1", threaded=True),

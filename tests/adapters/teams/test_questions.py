@@ -78,7 +78,7 @@ def test_a_choice_refuses_the_wrong_person_and_the_wrong_option(server, teams, a
     assert ("not an approver" in refused.text, refused.card) == (True, None)
     assert len(server.history(task, "refused")) == 1
     assert "Choose at least one option." in unchecked.text
-    assert (unknown.status, votes(server, task)) == (400, [])
+    assert ("not one of the card's options" in unknown.text, votes(server, task)) == (True, [])
 
 
 def test_a_wrong_form_comes_back_as_it_was_typed(server, teams, ask, ana):

@@ -38,7 +38,7 @@ def test_a_fault_shows_its_cure_and_a_retry_then_posts(server, visitor, slack):
     server.delivered(task, "posted")
     page = ana.open(task["url"])
     assert "Retry" not in page.buttons
-    assert f"{ANA} retried the message to releases." in page.one(id="history").text
+    assert f"{ANA} retried the message to releases in Slack." in page.one(id="history").text
 
 
 def test_holding_a_link_is_not_enough_to_retry(server, visitor, slack):
