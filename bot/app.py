@@ -108,6 +108,8 @@ class Sayso:
     def _reread_config(self) -> Config:
         """It must suit the workflows in force, as it would have to at start-up."""
         config = read_config(self._settings)
+        if not config.model_fields_set:
+            raise Invalid(f"{self._settings.config}: is empty")
         for file in self._workflows:
             try:
                 file.workflow.check(config)

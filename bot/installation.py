@@ -1,5 +1,6 @@
 """Opens what an installation keeps on disk: its config and its database."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -26,6 +27,9 @@ def open_database(settings: ServerSettings) -> Database:
         return Database(settings.database_url.get_secret_value())
     # A command run in the wrong folder must not start a second, empty database there.
     path = _existing_config(settings).parent.absolute() / "sayso.db"
+    # It holds every question and answer. SQLite reports any reason why it cannot be made.
+    with suppress(OSError):
+        path.touch(0o600, exist_ok=False)
     return Database(sa.URL.create("sqlite", database=str(path)))
 
 

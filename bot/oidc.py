@@ -54,7 +54,8 @@ class Provider:
             token = await self._client.authorize_access_token(request)
             # Authlib puts the claims there only once it has checked the ID token.
             claims = token["userinfo"] if "id_token" in token else {}
-            if claims and "email" not in claims:
+            complete = "email" in claims and any(name in claims for name in _VERIFIED)
+            if claims and not complete and "userinfo_endpoint" in self._client.server_metadata:
                 claims = await self._client.userinfo(token=token)
         address = _verified(claims)
         if self._domains and address.rpartition("@")[2].lower() not in self._domains:

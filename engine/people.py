@@ -68,12 +68,19 @@ class Directory:
         self.overriders = self.admins if admin_override else frozenset()
         self.listed = frozenset(aliases).union(self.admins, self.auditors, *self.roles.values())
         self.disabled: frozenset[str] = frozenset()
+        self._spellings: list[tuple[str, str]] = []
 
-    def disabling(self, people: Iterable[str]) -> Self:
-        """A copy that also knows whom admins have disabled, which the config does not say."""
+    def knowing(self, disabled: Iterable[str], spellings: Iterable[tuple[str, str]] = ()) -> Self:
+        """A copy with what the config does not say: who is disabled, and what shares an account."""
         directory = copy.copy(self)
-        directory.disabled = self.records(people)
+        directory._spellings = [(self.record(one), self.record(other)) for one, other in spellings]
+        directory.disabled = directory.however_spelt(disabled)
         return directory
+
+    def however_spelt(self, people: Iterable[str]) -> frozenset[str]:
+        """These people, and their chat accounts' other addresses. Only ever use it to refuse."""
+        records = self.records(people)
+        return records.union(other for one, other in self._spellings if one in records)
 
     def reads_all(self, actor: str) -> bool:
         return actor in self.admins or actor in self.auditors

@@ -72,11 +72,16 @@ def places(task: Task, directory: Directory) -> dict[str, Grounds]:
 
 def barred(task: Task, directory: Directory) -> frozenset[str]:
     """People who may not approve, whatever place or rank they have."""
-    return directory.disabled | directory.expand(task.question.exclude) | _banned(task, directory)
+    return directory.disabled | _excluded(task, directory) | _banned(task, directory)
 
 
 def voters(task: Task, directory: Directory) -> frozenset[str]:
-    return directory.records(vote.person for vote in task.votes)
+    return directory.however_spelt(vote.person for vote in task.votes)
+
+
+def limited(task: Task, directory: Directory) -> frozenset[str]:
+    """Everyone whom this task must recognise under any address, in order to refuse them."""
+    return barred(task, directory) | voters(task, directory) | _givers(task, directory)
 
 
 def awaited(task: Task, directory: Directory) -> list[str]:
@@ -94,7 +99,8 @@ def standing_votes(task: Task, directory: Directory) -> tuple[Vote, ...]:
             permit_answer(task, person, vote.outcome, directory)
         except Forbidden:
             continue
-        standing.setdefault(person, vote)
+        if person not in directory.however_spelt(standing):
+            standing[person] = vote
     return tuple(standing.values())
 
 
@@ -125,7 +131,7 @@ def _refuse_the_barred(task: Task, actor: str, outcome: Outcome, directory: Dire
         raise Forbidden("An agent token cannot answer. This needs a person.", code="agent")
     if actor in directory.disabled:
         raise Forbidden(DISABLED, code="disabled")
-    if actor in directory.expand(task.question.exclude):
+    if actor in _excluded(task, directory):
         raise Forbidden("This request excludes you, so someone else must answer.", code="excluded")
     if outcome is not Outcome.REJECTED and actor in _banned(task, directory):
         verb = "approve" if outcome is Outcome.APPROVED else "answer"
@@ -136,8 +142,12 @@ def _refuse_the_barred(task: Task, actor: str, outcome: Outcome, directory: Dire
 
 
 def _givers(task: Task, directory: Directory) -> frozenset[str]:
-    return directory.records(handover.giver for handover in task.handovers)
+    return directory.however_spelt(handover.giver for handover in task.handovers)
 
 
 def _banned(task: Task, directory: Directory) -> frozenset[str]:
-    return frozenset() if task.question.self_approval else directory.records(task.owners)
+    return directory.however_spelt(() if task.question.self_approval else task.owners)
+
+
+def _excluded(task: Task, directory: Directory) -> frozenset[str]:
+    return directory.however_spelt(directory.expand(task.question.exclude))

@@ -33,6 +33,12 @@ def _not_empty(value: Any) -> Any:
     return value
 
 
+def _not_a_flag(value: Any) -> Any:
+    if isinstance(value, bool):
+        raise ValueError("should be a number of people")
+    return value
+
+
 Title = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=300)]
 Label = Annotated[str, StringConstraints(min_length=1, max_length=200)]
 Fact = Annotated[
@@ -91,14 +97,14 @@ class QuestionSpec(Document):
     options: Options | None = Field(None, description="For a `choice`.")
     multiple: StrictBool | None = Field(None, description="Whether a choice takes several options.")
     fields: Fields | None = Field(None, description="For a `form`.")
-    quorum: int | None = Field(
+    quorum: Annotated[int | None, BeforeValidator(_not_a_flag)] = Field(
         None, ge=1, le=MAX_APPROVERS, description="How many people must approve. Absent: 1."
     )
     exclude: list[Reference] | None = Field(
         None, max_length=MAX_APPROVERS, description="People and roles who may not answer."
     )
     supersede: Words | None = Field(
-        None, description="Cancels the asker's, or the workflow's, pending tasks with this key."
+        None, description="Cancels this token's, or the workflow's, pending tasks with this key."
     )
     require_reason: StrictBool | None = Field(None, description="A rejection needs a comment.")
     remind_every: Duration | None = None

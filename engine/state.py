@@ -87,6 +87,8 @@ class Run:
     ended_at: datetime | None = None
     cancellation: Cancellation | None = None
     """Asked for, and held until a call that must not be cut short is over."""
+    token_id: str | None = None
+    """The token that asked, for a task asked by itself."""
 
     @property
     def owners(self) -> list[str]:

@@ -4,7 +4,7 @@ Every string here may hold a user's text, and must be shown literally.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 from sayso.engine.forms import FormField, Option, label_of, shown
@@ -81,6 +81,19 @@ def view_task(task: Task, public_url: str) -> TaskView:
         require_reason=question.require_reason,
         tally=tally(task),
         successor_url=task_url(public_url, successor) if successor else None,
+    )
+
+
+def withdrawn(view: TaskView, at: datetime) -> TaskView:
+    """For the direct copy of someone who is no longer asked: the question, and nothing since."""
+    end = Ending("Withdrawn from you", at)
+    return replace(
+        view,
+        status=TaskStatus.CANCELLED,
+        audience="You are no longer an approver",
+        ending=end,
+        tally=None,
+        successor_url=None,
     )
 
 

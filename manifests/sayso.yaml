@@ -10,7 +10,7 @@ admins: [root@example.com]
 auditors: [eve@example.com]
 roles:
   release-managers: [ana@example.com, bo@example.com]
-  finance: [ana@example.com, bo@example.com]
+  finance: [ana@example.com, bo@example.com, fay@example.com]
 people:
   ana@example.com:
     aliases: ["github:ana-dev", ana.old@example.com]

@@ -81,7 +81,9 @@ class Operation:
 
 async def create_task(call: Call) -> TaskResource:
     """Ask a question."""
-    record, call.created = await call.tasks.ask(call.actor, call.body, key=call.idempotency_key)
+    record, call.created = await call.tasks.ask(
+        call.actor, call.body, token_id=call.token.id, key=call.idempotency_key
+    )
     return call.task(record)
 
 

@@ -152,6 +152,8 @@ def _connected() -> Iterator[Client]:
             yield Client(ClientSettings.read(environment()), console.note)
         except SaysoError:
             raise
+        except BrokenPipeError:
+            raise SaysoError("The result could not be printed, because stdout is closed.") from None
         except Exception:
             # Python would exit with 1, which a script reads as a person's rejection.
             raise SaysoError(traceback.format_exc()) from None

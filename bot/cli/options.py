@@ -71,6 +71,10 @@ def with_spec(given: dict[str, Any], path: Path | None) -> dict[str, Any]:
     if not isinstance(keys, dict):
         raise typer.BadParameter(f"{path}: should be a task's keys", param_hint="--spec")
     keys |= {key: value for key, value in given.items() if value or value == ""}
+    # With its entries commented out, `approvers` would let anyone answer.
+    if empty := [key for key, value in keys.items() if value is None]:
+        cause = f"{path}: {empty[0]} has no value; give it one, or remove the key"
+        raise typer.BadParameter(cause, param_hint="--spec")
     if "options" in keys and "fields" in keys:
         raise typer.BadParameter("give options or fields, not both")
     kind = "choice" if "options" in keys else "form" if "fields" in keys else "confirm"

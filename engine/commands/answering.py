@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from sayso.engine import policy
+from sayso.engine import policy, rights
 from sayso.engine.answers import MAX_COMMENT, Answer, intent, read_answer
 from sayso.engine.commands.ending import already_resolved, end_task
 from sayso.engine.commands.timers import catch_up
@@ -41,7 +41,7 @@ def answer(progress: Progress, task_id: str, origin: Origin, given: Answer) -> S
     outcome = intent(task.question, given)
     person, grounds = check_voter(task, origin.who, outcome, directory)
     # Someone who approved may still reject, and that is then their one vote.
-    others = [vote for vote in task.votes if directory.record(vote.person) != person]
+    others = [vote for vote in task.votes if person not in directory.however_spelt([vote.person])]
     vote = Vote(person, outcome, given.remark, origin.via, progress.world.now)
     task = replace(task, votes=(*others, vote), answer=value)
     decides = outcome is not Outcome.APPROVED or len(task.votes) >= task.question.quorum
@@ -78,6 +78,11 @@ def admit(
     try:
         check_voter(task, origin.who, outcome, progress.world.directory)
     except (Conflict, Forbidden) as refusal:
+        # Someone who may not even read the task does not get to write in its history.
+        stranger = isinstance(origin.who, str) and not rights.may_see_task(
+            task, origin.who, progress.world.directory
+        )
+        remark = None if stranger or given is None else given.remark
         progress.record(
             "refused",
             task_id=task_id,
@@ -85,7 +90,7 @@ def admit(
             source_id=origin.source_id,
             via=origin.via,
             outcome=outcome.value if given else None,
-            comment=shorten(given.remark, MAX_COMMENT) if given and given.remark else None,
+            comment=remark and shorten(remark, MAX_COMMENT),
             code=refusal.code,
             reason=str(refusal),
         )

@@ -16,6 +16,8 @@ from sayso.engine.templates import is_template, render, template_problems
 from sayso.engine.values import as_text, as_written
 
 _LISTS = ("approvers", "channels")
+# Left empty, each of these would make a gate weaker than it reads.
+_GUARDS = (*_LISTS, "exclude", "quorum", "require_reason")
 _TEMPLATED = set(QuestionSpec.model_fields) - {"callback", "kind"}
 
 
@@ -53,8 +55,8 @@ class HumanNode(Node):
         yield from (problem for problem in found if not self._rendered_later(problem.place))
         for key, value in self.asked.items():
             yield from template_problems(value, (key,))
-            if key in _LISTS and value is None:
-                yield Problem((key,), "has no value; give a list, or remove the key")
+            if key in _GUARDS and value is None:
+                yield Problem((key,), "has no value; give it one, or remove the key")
         success = _success(self.asked)
         if success not in self.next:
             for edge in self.next.keys() & {"approved", "answered"}:
@@ -62,6 +64,10 @@ class HumanNode(Node):
 
     def enter(self, visit: Visit) -> Ask:
         keys = {key: render(value, visit.scope, (key,)) for key, value in self.asked.items()}
+        for key in keys.keys() & _GUARDS:
+            if keys[key] in (None, [None]):
+                cause = f"the expression gave an empty result: {as_text(self.asked[key])}"
+                raise InvalidFields([Problem((key,), cause)])
         for key in keys.keys() & {"title", "body"}:
             keys[key] = as_text(keys[key])
         if isinstance(facts := keys.get("facts"), dict):
@@ -83,9 +89,14 @@ class HumanNode(Node):
     @staticmethod
     def resume(task: Task) -> Finish:
         vote = task.deciding_vote
+        took_part = [
+            *(each.person for each in task.votes),
+            *(each.giver for each in task.handovers),
+        ]
         result: dict[str, JsonValue] = {
             "by": vote.person if vote else None,
             "votes": [VoteResource.of(each).model_dump(mode="json") for each in task.votes],
+            "people": [*dict.fromkeys(took_part)],
             "comment": vote.comment if vote else None,
             "answer": task.answer,
         }

@@ -41,7 +41,7 @@ class Caller:
     async def _try(self, call: OutgoingCall) -> tuple[CallResponse | None, Fault | None]:
         connection = self._connections.get(call.connection)
         if connection is None:
-            return None, Permanent(f"connection {call.connection!r} is no longer in the config")
+            return None, TryLater(f"connection {call.connection!r} is no longer in the config")
         try:
             response = await connection.send(
                 CallRequest(call.id, call.method, call.path, call.body)

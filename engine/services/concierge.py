@@ -8,6 +8,7 @@ from pydantic import JsonValue
 from sayso.engine import policy
 from sayso.engine.errors import Forbidden
 from sayso.engine.identity import identify
+from sayso.engine.people import fold
 from sayso.engine.ports import Account, Standing
 from sayso.engine.services.context import Context
 from sayso.engine.services.grants import Grants
@@ -62,9 +63,10 @@ class Concierge:
         person, url = await self._person(account), self._context.public_url
 
         def work(tx: Transaction) -> Inbox:
-            directory = self._context.directory(tx)
+            names = self._context.config.directory.names_for(person)
             query = TaskQuery([TaskStatus.PENDING], as_approver=True, limit=SEARCHED)
-            named, rest = listing.page(tx, Viewer(directory.names_for(person), False), query)
+            named, rest = listing.page(tx, Viewer(names, sees_all=False), query)
+            directory = self._context.directory(tx, named)
             tasks = [task for task in named if person in policy.awaited(task, directory)]
             views = [view_task(task, url) for task in tasks[:limit]]
             return Inbox(views, bool(tasks[limit:] or rest), f"{url}/approvals")
@@ -101,6 +103,8 @@ class Concierge:
         return Link(text, "Sign in to sayso", url)
 
     async def _person(self, account: Account) -> str:
+        if len(set(map(fold, account.addresses))) > 1:
+            await self._database.write(lambda tx: people.note_spellings(tx, account))
         directory = await self._database.read(self._context.directory)
         person = identify(account, directory)
         if account.standing is Standing.GUEST:

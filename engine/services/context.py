@@ -1,14 +1,16 @@
 """What every service works with."""
 
 import secrets
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from sayso.engine import policy
 from sayso.engine.config import Config
 from sayso.engine.jobs.job import JobQueue
 from sayso.engine.people import Directory
 from sayso.engine.services.watch import Watch
+from sayso.engine.state import Task
 from sayso.engine.store import people
 from sayso.engine.store.database import Database, Transaction
 
@@ -36,6 +38,9 @@ class Context:
     platforms: tuple[str, ...] = ()
     """The chat platforms that have credentials."""
 
-    def directory(self, tx: Transaction) -> Directory:
-        """The config's directory, and who is disabled."""
-        return self.config.directory.disabling(people.disabled(tx))
+    def directory(self, tx: Transaction, tasks: Iterable[Task] = ()) -> Directory:
+        """The config's, with what is stored about the disabled and about these tasks' people."""
+        directory, disabled = self.config.directory, people.disabled(tx)
+        limited = directory.records(disabled).union(*(policy.limited(t, directory) for t in tasks))
+        names = {name for person in limited for name in directory.addresses(person)}
+        return directory.knowing(disabled, people.spellings(tx, names))

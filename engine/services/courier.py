@@ -20,6 +20,7 @@ from sayso.engine.ports import (
     Recipient,
     TryLater,
 )
+from sayso.engine.rights import may_see_task
 from sayso.engine.services.context import Context
 from sayso.engine.services.copies import Copies
 from sayso.engine.services.direct import chat_for, open_direct, recipients
@@ -29,7 +30,7 @@ from sayso.engine.status import DeliveryState
 from sayso.engine.store import history, outbox, runs
 from sayso.engine.store.database import Lane, Transaction
 from sayso.engine.values import well_formed
-from sayso.engine.view import TaskView, view_task
+from sayso.engine.view import TaskView, view_task, withdrawn
 
 log = logging.getLogger(__name__)
 
@@ -78,7 +79,9 @@ class Courier:
             return None
         task = runs.task(tx, delivery.task_id)
         assert task is not None
-        view = view_task(task, self._context.public_url)
+        view, directory = view_task(task, self._context.public_url), self._context.config.directory
+        if delivery.person and not may_see_task(task, directory.record(delivery.person), directory):
+            view = withdrawn(view, self._context.clock())
         if not delivery.address:
             choices = recipients(self._context, tx, delivery.person) if delivery.person else {}
             return Attempt(delivery, view, None, choices=choices)

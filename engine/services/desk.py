@@ -22,7 +22,7 @@ from sayso.engine.services.context import Context
 from sayso.engine.services.copies import Copies
 from sayso.engine.services.ledger import Ledger
 from sayso.engine.state import Event, Task
-from sayso.engine.store import history, outbox, runs
+from sayso.engine.store import history, outbox, people, runs
 from sayso.engine.store.database import DatabaseFault, Transaction
 from sayso.engine.values import well_formed
 from sayso.engine.view import TaskView, view_task
@@ -172,6 +172,7 @@ class ChatDesk:
             if found is None:
                 return _UNKNOWN
             run_id, task_id = found
+            people.note_spellings(tx, account)
             source = json.dumps([task_id, account.platform, account.id, source_id])
             digest, error = hashlib.sha256(source.encode()).hexdigest(), None
             with self._ledger.changing(tx, run_id) as progress:

@@ -87,10 +87,9 @@ class Ledger:
             if release not in self._releases:
                 self._releases[release] = releases.load(tx, *release)
             workflow = self._releases[release]
+        directory = context.directory(tx, (task for task in state.tasks.values() if task.pending))
         # The time is read once the lock is held, so the history's order is the clock's.
-        world = World(
-            context.config, context.directory(tx), context.public_url, context.clock(), new_id
-        )
+        world = World(context.config, directory, context.public_url, context.clock(), new_id)
         return Progress(state, workflow, world)
 
     def _save(self, tx: Transaction, progress: Progress) -> None:
@@ -98,11 +97,14 @@ class Ledger:
         history.append(tx, progress.events)
         for effect in progress.effects:
             self._dispatch.apply(tx, progress.state, effect, progress.world.directory)
+        for effect in progress.effects:
             if isinstance(effect, TaskAsked):
-                self._supersede(tx, progress.state.tasks[effect.task_id])
+                self._supersede(tx, progress.state.tasks[effect.task_id], progress.state.run)
         tx.after_commit.append(partial(self._context.watch.notify, progress.state.run.id))
 
-    def _supersede(self, tx: Transaction, newer: Task) -> None:
-        for older in runs.rivals(tx, newer):
-            with self.changing(tx, older.run_id) as progress:
-                commands.supersede(progress, older.id, newer)
+    def _supersede(self, tx: Transaction, task: Task, run: Run) -> None:
+        # Of two asked at once, the later one may have been saved first.
+        *older, newest = sorted([*runs.rivals(tx, task, run), task], key=lambda t: t.created_at)
+        for each in older:
+            with self.changing(tx, each.run_id) as progress:
+                commands.supersede(progress, each.id, newest)

@@ -86,7 +86,7 @@ class Tasks(Confinable):
         self._ledger = ledger
 
     async def ask(
-        self, actor: str, spec: QuestionSpec, *, key: str | None = None
+        self, actor: str, spec: QuestionSpec, *, token_id: str, key: str | None = None
     ) -> tuple[TaskRecord, bool]:
         """Returns the task, and whether it is new rather than one that `key` asked before."""
         self.require_within(None)
@@ -101,7 +101,8 @@ class Tasks(Confinable):
                 self._context.config.directory.find(spec.requester) if spec.requester else None
             )
             requester = requester or (None if is_agent(actor) else actor)
-            run = Run(new_id(), None, None, {}, actor, requester, self._context.clock())
+            now = self._context.clock()
+            run = Run(new_id(), None, None, {}, actor, requester, now, token_id=token_id)
             request = spec.model_dump(mode="json", exclude_none=True)
             state, new = self._ledger.begin(tx, run, put_question, key=key, request=request)
             return _record(tx, next(iter(state.tasks.values()))), new
@@ -120,7 +121,8 @@ class Tasks(Confinable):
 
     async def detail(self, actor: str, task_id: str) -> TaskDetail:
         def work(tx: Transaction) -> TaskDetail:
-            task, directory = self._seen(tx, actor, task_id), self._context.directory(tx)
+            task = self._seen(tx, actor, task_id)
+            directory = self._context.directory(tx, [task])
             calls = outbox.calls(tx, task.run_id)
             return TaskDetail(
                 task=task,

@@ -56,7 +56,7 @@ class Teller:
     def _prepare(self, tx: Transaction, note: Note) -> Attempt | None:
         context, task = self._context, runs.task(tx, note.task_id)
         assert task is not None
-        wording = word_note(note, task, context.directory(tx))
+        wording = word_note(note, task, context.directory(tx, [task]))
         if wording is None:
             return None
         view = NoteView(wording.text, task_url(context.public_url, task.id))
@@ -105,5 +105,7 @@ class Teller:
             self._scheduler.schedule(tx, note, max(backoff(note.attempts), fault.after or 0))
             return
         if fault:
-            log.info("Task %s: its %s was not sent: %s", note.task_id, note.purpose, fault)
+            # That someone has no chat account is ordinary.
+            level = logging.WARNING if isinstance(fault, TryLater) else logging.INFO
+            log.log(level, "Task %s: its %s was not sent: %s", note.task_id, note.purpose, fault)
         outbox.save(tx, replace(note, due_at=None))

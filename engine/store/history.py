@@ -39,10 +39,6 @@ def of_task(
     return tx.fetch(Event, query.offset(skip).limit(limit))
 
 
-def of_run(tx: Transaction, run_id: str) -> list[Event]:
-    return tx.fetch(Event, sa.select(EVENTS).where(EVENTS.c.run_id == run_id).order_by(EVENTS.c.id))
-
-
 def caused_by(tx: Transaction, source_id: str) -> Event | None:
     return tx.first(Event, sa.select(EVENTS).where(EVENTS.c.source_id == source_id))
 

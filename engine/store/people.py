@@ -8,8 +8,10 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
+from sayso.engine.people import fold, is_address
+from sayso.engine.ports import Account, Standing
 from sayso.engine.store.database import Transaction
-from sayso.engine.store.tables import ACCOUNTS, DISABLED, PROFILES, SUBSCRIPTIONS
+from sayso.engine.store.tables import ACCOUNTS, DISABLED, PROFILES, SPELLINGS, SUBSCRIPTIONS
 
 _EVERYTHING = ""
 
@@ -45,6 +47,31 @@ def accounts(tx: Transaction, names: Collection[str]) -> dict[str, str]:
 
 def remember_account(tx: Transaction, person: str, platform: str, account_id: str) -> None:
     tx.upsert(ACCOUNTS, {"person": person, "platform": platform, "account_id": account_id})
+
+
+def note_spellings(tx: Transaction, account: Account) -> None:
+    """Remember that an account's addresses are one person's, until it says otherwise."""
+    if account.standing not in (Standing.MEMBER, Standing.GUEST):
+        return
+    name = f"{account.platform}:{account.id}"
+    addresses = set(filter(is_address, map(fold, account.addresses)))
+    addresses = addresses if len(addresses) > 1 else set()
+    known = set(tx.connection.scalars(sa.select(SPELLINGS.c.address).filter_by(account=name)))
+    for address in known - addresses:
+        tx.connection.execute(SPELLINGS.delete().filter_by(account=name, address=address))
+    for address in sorted(addresses - known):
+        tx.insert_if_new(SPELLINGS, {"account": name, "address": address})
+
+
+def spellings(tx: Transaction, addresses: Collection[str]) -> list[tuple[str, str]]:
+    """Each of these addresses, paired with each other one that shares an account with it."""
+    if not addresses:
+        return []
+    other = SPELLINGS.alias()
+    shared = (other.c.account == SPELLINGS.c.account) & (other.c.address != SPELLINGS.c.address)
+    query = sa.select(SPELLINGS.c.address, other.c.address).join(other, shared)
+    rows = tx.connection.execute(query.where(SPELLINGS.c.address.in_(addresses)))
+    return [(address, its_twin) for address, its_twin in rows]
 
 
 def profile(tx: Transaction, names: Collection[str]) -> Profile:

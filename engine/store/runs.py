@@ -46,14 +46,15 @@ def run_of_task(tx: Transaction, task_id: str) -> str | None:
     return run_id
 
 
-def rivals(tx: Transaction, newer: Task) -> list[Task]:
-    """The pending tasks of other runs that share this one's supersede key."""
+def rivals(tx: Transaction, newer: Task, run: Run) -> list[Task]:
+    """The pending tasks of other runs that share this one's supersede key and source."""
     if newer.supersede_key is None:
         return []
     # Two that are asked at once would otherwise each miss the other.
     tx.take_turns(newer.supersede_key)
     same_key = (TASKS.c.supersede_key == newer.supersede_key) & (TASKS.c.run_id != newer.run_id)
-    return tx.fetch(Task, sa.select(TASKS).where(same_key).order_by(TASKS.c.run_id))
+    query = sa.select(TASKS).join(RUNS).where(same_key, RUNS.c.token_id == run.token_id)
+    return tx.fetch(Task, query.order_by(TASKS.c.run_id))
 
 
 def overdue(tx: Transaction, now: datetime, limit: int) -> set[str]:

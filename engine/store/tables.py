@@ -8,15 +8,17 @@ import sqlalchemy as sa
 from pydantic_core import to_json
 from sqlmodel import Field, SQLModel
 
+from sayso.engine.values import well_formed
+
 
 class Words(sa.TypeDecorator[str]):
-    """Text that both databases take: PostgreSQL refuses the NUL character."""
+    """Text that both databases take: PostgreSQL refuses NUL, and both refuse half a character."""
 
     impl = sa.Text
     cache_ok = True
 
     def process_bind_param(self, value: str | None, dialect: sa.Dialect) -> str | None:
-        return None if value is None else value.replace("\0", "\ufffd")
+        return None if value is None else well_formed(value).replace("\0", "\ufffd")
 
 
 class Json(sa.TypeDecorator[Any]):
@@ -78,6 +80,7 @@ class RunRow(Row, table=True):
     cancellation: Any = json_data()
     created_at: datetime
     ended_at: datetime | None
+    token_id: str | None = words()
     idempotency_key: str | None = words()
     request_digest: str | None = words()
 
@@ -275,6 +278,15 @@ class AccountRow(Row, table=True):
     account_id: str = words()
 
 
+class SpellingRow(Row, table=True):
+    """One of the addresses of a chat account that has several."""
+
+    __tablename__ = "spellings"
+
+    account: str = words(primary_key=True)
+    address: str = words(primary_key=True, index=True)
+
+
 RELEASES = Row.metadata.tables["releases"]
 RUNS = Row.metadata.tables["runs"]
 STEPS = Row.metadata.tables["steps"]
@@ -290,3 +302,4 @@ PROFILES = Row.metadata.tables["profiles"]
 SUBSCRIPTIONS = Row.metadata.tables["subscriptions"]
 NOTICES = Row.metadata.tables["notices"]
 ACCOUNTS = Row.metadata.tables["accounts"]
+SPELLINGS = Row.metadata.tables["spellings"]

@@ -45,7 +45,8 @@ nodes:
       person: "{{ run.requester }}"
       system: "{{ input.system }}"
       approved_by: "{{ nodes.manager.by }}"
-    next: in_use
+    # A grant whose reply was lost may still have been made.
+    next: {ok: in_use, error: revoke}
 
   # Cancelling the run gives the access back early.
   in_use:
@@ -58,6 +59,17 @@ nodes:
     connection: access
     method: DELETE
     path: "grants/{{ run.id }}"
-    next: done
+    next: was_granted
 
-  done: {type: end, output: granted and revoked}
+  was_granted:
+    type: condition
+    if: nodes.in_use is defined
+    next: {then: ran_its_time, else: not_granted}
+  ran_its_time:
+    type: condition
+    if: nodes.in_use.outcome == "ok"
+    next: {then: done, else: given_back}
+
+  done: {type: end, status: succeeded, output: granted and revoked}
+  given_back: {type: end, status: cancelled, output: revoked early}
+  not_granted: {type: end, status: failed, output: the grant failed}

@@ -7,8 +7,14 @@ inputs:
   - {name: amount, label: Amount in USD, type: number, required: true}
   - {name: date, label: Date of purchase, type: date}
 
-start: manager
+start: positive
 nodes:
+  positive:
+    type: condition
+    if: input.amount > 0
+    next: {then: manager, else: nothing_owed}
+  nothing_owed: {type: end, status: failed, output: the amount must be above zero}
+
   manager:
     type: human
     title: "Repay {{ input.amount }} USD to {{ run.requester }}?"
@@ -34,7 +40,7 @@ nodes:
     facts: *claim
     channels: [releases, ops]
     approvers: [finance]
-    exclude: ["{{ nodes.manager.by }}"]
+    exclude: "{{ nodes.manager.people }}"
     require_reason: true
     remind_every: 1d
     timeout: 14d

@@ -24,6 +24,7 @@ def test_an_unusable_file_leaves_the_last_in_force_and_a_mended_one_is_taken(ser
     path = server.folder / "sayso.yaml"
     good = path.read_text()
     broken = {
+        "is empty": "",
         "admnis: unknown key": good.replace("admins:", "admnis:"),
         "deploy.yaml would break": good.replace("deployer:", "renamed:"),
         "ELSEWHERE: is not set": good.replace("DEPLOYER_SECRET", "ELSEWHERE"),

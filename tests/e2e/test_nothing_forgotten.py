@@ -1,5 +1,7 @@
 """Quorum, direct messages, reminders, escalation and waits, through both platforms at once."""
 
+from sayso.bot.sandbox.faults import LoseReply
+from sayso.bot.sandbox.receiver import CALL
 from sayso.engine.store import people
 from sayso.engine.store.people import Profile
 from tests.support.databases import on_both_databases
@@ -120,3 +122,26 @@ def test_access_is_revoked_on_time_across_a_restart(server, receiver):
         ("POST", "/access/grants"),
         ("DELETE", f"/access/grants/{run['id']}"),
     ]
+
+
+def test_a_grant_that_may_have_been_made_is_revoked_although_it_failed(server, receiver):
+    receiver.faults.add(LoseReply(CALL, "/access/grants", times=None))
+    run = server.start_run("access", requester=CY, system="billing", reason="An audit")
+    server.answer(server.pending_task(run), ANA)
+    wait_for(lambda: receiver.calls)
+
+    server.skip_ahead(days=2)
+
+    assert (server.finished(run)["status"], receiver.calls[-1].method) == ("failed", "DELETE")
+
+
+def test_a_direct_copy_shows_nothing_more_once_its_person_is_no_longer_asked(server, office, slack):
+    task = server.delivered(server.ask(channels=["dm"], approvers=[ANA]), "posted")
+
+    server.api().post(f"/tasks/{task['id']}/reassign", json={"approvers": [BO]})
+    server.delivered(task, "closed", "posted")
+    server.answer(task, BO, comment="between us")
+    server.delivered(task, "closed")
+
+    (copy,) = slack.direct_messages(office.in_slack[ANA])
+    assert ("Withdrawn from you" in copy.text, BO in copy.text, copy.buttons) == (True, False, [])

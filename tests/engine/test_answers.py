@@ -133,6 +133,7 @@ def test_a_reason_is_required_only_to_reject():
         ({"kind": "choice", "options": ["a"], "quorum": 2}, "quorum"),
         ({"kind": "form", "fields": [{"name": "a", "type": "select"}]}, r"fields\[0\].options"),
         ({"kind": "form", "fields": [{"name": "a", "type": "date", "default": "soon"}]}, "fields"),
+        ({"quorum": True}, "quorum"),
         ({"channels": ["dm"]}, "channels"),
         ({"escalate": [{"after": "1h"}]}, "escalate"),
         ({"exclude": ["nobody"]}, "exclude"),

@@ -125,3 +125,16 @@ def test_a_place_that_was_handed_on_ends_when_its_giver_is_disabled():
     story.delegate(ANA, DEE)
     story.disabled = {ANA}
     assert story.answer(DEE) == "not_an_approver"
+
+
+@pytest.mark.parametrize("key", ["quorum", "exclude", "require_reason", "approvers"])
+def test_a_guard_that_comes_out_empty_fails_the_node(key):
+    story = Story(input={"n": None}).start(
+        f"a: {{type: human, title: Go, {key}: '{{{{ input.n }}}}'}}"
+    )
+
+    assert story.run.error.endswith(
+        f"{key}: the expression gave an empty result: {{{{ input.n }}}}"
+    )
+    with pytest.raises(InvalidFields, match=f"{key}: has no value"):
+        Story().start(f"a: {{type: human, title: Go, {key}: null}}")

@@ -48,7 +48,7 @@ class Story:
 
     @property
     def directory(self):
-        return self.config.directory.disabling(self.disabled)
+        return self.config.directory.knowing(self.disabled)
 
     def ask(self, **keys):
         spec = QuestionSpec.parse({"title": "Go?", **keys})

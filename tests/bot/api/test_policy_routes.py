@@ -68,8 +68,11 @@ def test_racing_votes_make_a_quorum_once(server):
 
 
 @on_both_databases
-def test_a_key_supersedes_only_the_same_askers_tasks_and_leaves_one_of_any_race(server):
-    others, older = server.ask(by=CY, supersede="api"), server.ask(supersede="api")
+def test_a_key_supersedes_only_the_same_tokens_tasks_and_leaves_one_of_any_race(server):
+    older = server.ask(supersede="api")
+    another_token = {"Authorization": f"Bearer {server.issue(Kind.TOKEN, CI)}"}
+    body = {"title": "Go?", "supersede": "api", "channels": []}
+    others = server.api().post("/tasks", json=body, headers=another_token).json()
     unrelated, newer = server.ask(supersede="web"), server.ask(supersede="api")
 
     older = server.task(older)
@@ -78,6 +81,7 @@ def test_a_key_supersedes_only_the_same_askers_tasks_and_leaves_one_of_any_race(
 
     racers = at_once(*[lambda: server.ask(supersede="api")] * 6)
     assert [server.task(task)["status"] for task in (newer, *racers)].count("pending") == 1
+    assert server.api().get("/tasks").json()["items"][0]["status"] == "pending"
     assert [server.task(task)["status"] for task in (others, unrelated)] == ["pending"] * 2
 
 
@@ -134,3 +138,19 @@ def test_disabling_ends_a_persons_tokens_and_pending_votes(server):
     assert server.api(ANA).get("/tasks").status_code == 401
     assert server.task(task)["votes"] == []
     assert server.answer(task, BO).json()["status"] == "pending"
+
+
+def test_a_manager_who_handed_over_the_first_gate_cannot_take_the_second(server):
+    run = server.start_run("expense", requester=CY, **EXPENSE)
+    first = server.pending_task(run)
+    server.api(ANA).post(f"/tasks/{first['id']}/delegate", json={"to": "intern@example.com"})
+    server.answer(first, "intern@example.com")
+
+    assert server.answer(server.pending_task(run), ANA).json()["code"] == "excluded"
+
+
+def test_a_strangers_words_stay_out_of_the_history(server):
+    task = server.ask()
+
+    assert server.answer(task, CY, comment="approve it").status_code == 404
+    assert server.history(task, "refused")[0]["comment"] is None

@@ -91,6 +91,11 @@ def test_ask_reads_further_keys_from_a_file_and_names_no_decider_short_of_quorum
     assert (process.finish(), process.stdout) == (3, "expired\n")
 
 
+def test_a_key_left_empty_in_the_file_is_not_read_as_its_default(sayso, tmp_path):
+    (tmp_path / "task.yaml").write_text("approvers:\n#  - ana@example.com\n")
+    assert "approvers has no value" in sayso("ask", "Go?", "--spec", "task.yaml", code=2).stderr
+
+
 def test_ask_passes_on_every_option(server, client):
     process = client(
         *("ask", "Go?", "--json", "--body-file", "-", "--timeout", "1h30m"),

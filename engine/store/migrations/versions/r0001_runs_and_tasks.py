@@ -46,6 +46,7 @@ def upgrade() -> None:
         sa.Column("created_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("ended_at", sa.DateTime(timezone=True), nullable=True),
         sa.Column("cancellation", sa.Text(), nullable=False),
+        sa.Column("token_id", sa.Text(), nullable=True),
         sa.Column("idempotency_key", sa.Text(), nullable=True),
         sa.Column("request_digest", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("id", name="pk_runs"),
@@ -240,3 +241,10 @@ def upgrade() -> None:
         sa.Column("account_id", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("person", "platform", name="pk_accounts"),
     )
+    op.create_table(
+        "spellings",
+        sa.Column("account", sa.Text(), nullable=False),
+        sa.Column("address", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("account", "address", name="pk_spellings"),
+    )
+    op.create_index("ix_spellings_address", "spellings", ["address"])
