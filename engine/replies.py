@@ -38,7 +38,12 @@ _CASUAL = {
 _FIRST_WORD = re.compile(r"([a-z]+)(.*)", re.IGNORECASE | re.ASCII | re.DOTALL)
 # A hyphen needs a space beside it ("approve-ish"), and a colon must not start a smiley.
 _SEPARATOR = re.compile(r"[.!]?(?:\s*\n|:|\s+:\s|\s*[\u2013\u2014]|\s+-+|-+\s)")
-_HEDGE = re.compile(r"\b(?:if|unless|once|when|after|until|or|maybe|later)\b|\?", re.IGNORECASE)
+_HEDGE = re.compile(
+    r"\b(?:if|unless|once|when|after|until|or|maybe|later)\b|\?|^ (?:is|was|would|seems)\b", re.I
+)
+_PROVISO = re.compile(
+    r"^(?:only )?(?:if|unless|once|when|after|until|but|provided|assuming)\b|^[^.!\n]*\?$", re.I
+)
 
 
 @dataclass(frozen=True)
@@ -85,12 +90,20 @@ def read_reply(text: str, *, mentioned: bool) -> Reading:
             return Reading(outcome)
         if separator := _SEPARATOR.match(rest):
             comment = rest[separator.end() :].strip()
-            return Reading(outcome, comment) if comment.strip("?") else Reading(unclear=True)
+            # A colon says that a comment follows. After a dash, it may be half of the sentence.
+            loose = outcome is Outcome.APPROVED and ":" not in separator[0]
+            doubtful = not comment.strip("?") or (loose and _PROVISO.search(comment))
+            return Reading(unclear=True) if doubtful else Reading(outcome, comment)
         if mentioned and word == "reject" and rest[0] in " ,." and not _HEDGE.search(rest):
             return Reading(outcome, rest.lstrip(" ,.") or None)
         return Reading(unclear=True)
     unquoted = re.sub(r"(?m)^\s*>.*$", "", text).lower()
     return Reading(unclear=any(word in _KEYWORDS for word in re.findall(r"\w+", unquoted)))
+
+
+def is_a_verdict(text: str, *, mentioned: bool) -> bool:
+    """Whether it would decide where replies can, so that its writer may think that it did."""
+    return read_reply(text, mentioned=mentioned).outcome is not None
 
 
 def read_choice(text: str, options: Sequence[Option], *, multiple: bool) -> Reading:

@@ -25,3 +25,8 @@ def pytest_runtest_makereport():
         report.outcome = "failed"
         report.longrepr = f"Skipped, although SAYSO_TEST_NO_SKIPS is set: {report.longrepr}"
     return report
+
+
+def pytest_xdist_auto_num_workers():
+    """The tests spend much of their time waiting on sockets, so a core can carry more than one."""
+    return min((os.cpu_count() or 1) + 1, 8)

@@ -1,5 +1,6 @@
 """A press of a button, on a message or the Home tab: hand it to the engine, and tell the rest."""
 
+import asyncio
 from functools import partial
 
 from sayso.adapters.slack.background import Background
@@ -31,7 +32,14 @@ class Clicks:
         self._home = home
         self._background = background
 
-    async def handle(self, click: Click) -> None:
+    async def handle(self, click: Click, settled: asyncio.Event) -> None:
+        """Sets `settled` once nothing is left to save."""
+        try:
+            await self._handle(click, settled)
+        finally:
+            settled.set()
+
+    async def _handle(self, click: Click, settled: asyncio.Event) -> None:
         account = await self._visitors.identify(click.sender)
         if account is None:
             return
@@ -40,6 +48,7 @@ class Clicks:
             await self._commands.offer(visit)
             return
         reply, handle = await self._ask_the_desk(click, account), click.action.value
+        settled.set()
         if reply.repeat:
             return
         if reply.task and reply.kind is ReplyKind.OPEN:

@@ -1,7 +1,5 @@
 """What a person asks of the bot itself, with the slash command or in a direct message."""
 
-import re
-
 from sayso.adapters.slack.api import Done, SlackApi
 from sayso.adapters.slack.controls import start_button
 from sayso.adapters.slack.inbox import SHOWN, inbox_message
@@ -9,6 +7,7 @@ from sayso.adapters.slack.modals import start_modal, workflows_modal
 from sayso.adapters.slack.payloads import Command, Event
 from sayso.adapters.slack.text import Json, link, message, notice, prose
 from sayso.adapters.slack.visitors import Visit, Visitors
+from sayso.engine.bot_commands import BotCommand, read_command
 from sayso.engine.errors import NotFound, SaysoError
 from sayso.engine.ports import Account
 from sayso.engine.services.concierge import NOTHING_TO_START, Concierge
@@ -19,10 +18,6 @@ HELP = (
     "/sayso login gives you a link that signs you in to sayso's web pages.\n"
     "In a direct message to me, write tasks or login."
 )
-
-_RUN = re.compile(r"run(?:\s+(\S+))?", re.IGNORECASE)
-_TASKS = re.compile(r"(my )?tasks|list|", re.IGNORECASE)
-_LOGIN = re.compile(r"\b(log|sign)( me)?[ -]?in\b", re.IGNORECASE)
 
 
 class Commands:
@@ -37,13 +32,14 @@ class Commands:
         if account is None:
             return
         visit = Visit(account, command.channel_id, command.trigger_id, command.response_url)
-        if run := _RUN.fullmatch(command.text.strip()):
-            await self.offer(visit, run[1])
+        said = read_command(command.text.strip() or "tasks")
+        if said and said.word == "run":
+            await self.offer(visit, said.workflow)
         else:
-            await self._visitors.whisper(visit, await self._answer(account, command.text))
+            await self._visitors.whisper(visit, await self._answer(account, said))
 
     async def direct(self, account: Account, event: Event) -> None:
-        answer = await self._answer(account, event.text)
+        answer = await self._answer(account, read_command(event.text))
         place = {"thread_ts": event.thread_ts} if event.thread_ts else {}
         await self._api.call("chat.postMessage", Done, channel=event.channel, **place, **answer)
 
@@ -61,14 +57,15 @@ class Commands:
         else:
             await self._visitors.show(visit, modal)
 
-    async def _answer(self, account: Account, text: str) -> Json:
+    async def _answer(self, account: Account, said: BotCommand | None) -> Json:
         try:
-            if _TASKS.fullmatch(text.strip()):
+            if said == BotCommand("tasks"):
                 return inbox_message(await self._concierge.inbox(account, SHOWN))
-            if _LOGIN.search(text):
+            if said == BotCommand("login"):
                 to = await self._concierge.sign_in_link(account)
                 # The link stays out of the text, which notifications show.
                 return message(to.label, prose(to.text, link(to.label, to.url)))
         except SaysoError as error:
             return notice(str(error))
+        # A message brings no trigger for a form, so "run" there gets this button too.
         return message("What sayso can do", prose(HELP), start_button())

@@ -10,6 +10,7 @@ from sayso.adapters.slack.directory import Directory
 from sayso.adapters.slack.payloads import Event, Sender
 from sayso.adapters.slack.visitors import LOOKUP_SECONDS, Visitors
 from sayso.engine.errors import SaysoError, Unavailable
+from sayso.engine.replies import is_a_verdict
 from sayso.engine.services.desk import ChatDesk, ReplyKind
 
 NAMED_MENTIONS = 10
@@ -24,17 +25,22 @@ class Comments:
         self._directory = directory
         self._visitors = visitors
 
-    async def keep(self, handle: str, sender: Sender, event: Event) -> None:
-        """Raises a `SaysoError` if Slack should send it again. It is kept only once."""
+    async def keep(self, handle: str, sender: Sender, event: Event) -> bool:
+        """True if its writer may think that it decided a task which still waits.
+
+        Raises a `SaysoError` if Slack should send it again. It is kept only once.
+        """
         account, names = await asyncio.gather(
             self._visitors.identify(sender), self._names(event.text)
         )
         if account is None:
-            return
+            return False
         text, source = plain_text(event.text, names), f"{event.channel}:{event.ts}"
         reply = await self._desk.comment(handle, account=account, text=text, source_id=source)
         if reply.kind is ReplyKind.FAILED:
             raise Unavailable("A comment could not be saved.")
+        waits = reply.task is not None and reply.task.ending is None
+        return waits and not reply.repeat and is_a_verdict(text, mentioned=False)
 
     async def _names(self, text: str) -> dict[str, str]:
         """For as many of the accounts mentioned as Slack describes in time."""

@@ -48,7 +48,8 @@ def _direct(task: TaskView, handle: str) -> list[Json]:
     options = task.options
     if task.multiple or not all_fit(options, OPTION_SIZE):
         return []
-    if len(options) <= MAX_BUTTONS and all_fit(options, BUTTON_SIZE):
+    distinct = all(each.label != WITH_COMMENT for each in options)
+    if len(options) <= MAX_BUTTONS and all_fit(options, BUTTON_SIZE) and distinct:
         return [button(each.label, PICK + token(each.value), handle) for each in options]
     menu = {
         "type": "static_select",

@@ -2,6 +2,7 @@
 
 import logging
 from collections import deque
+from contextlib import suppress
 
 from sayso.adapters.slack.commands import Commands
 from sayso.adapters.slack.comments import Comments
@@ -44,7 +45,9 @@ class Events:
         if event.thread_ts:
             handle = await self._desk.thread(NAME, MessageRef(event.channel, event.thread_ts))
         if event.type is EventType.MESSAGE and handle:
-            await self._comments.keep(handle, sender, event)
+            if await self._comments.keep(handle, sender, event):
+                with suppress(SaysoError):
+                    await self._hints.give(event, sender, in_task_thread=True)
             return
         if (
             event.type is EventType.MESSAGE and not event.direct

@@ -1,9 +1,10 @@
 """Hands each kind of callback to its handler, and acknowledges it in time.
 
 The acknowledgement waits for the work, so that what it acknowledges is saved. But Slack shows an
-error after 3 seconds, so slower work is acknowledged before then, and carries on.
+error after 3 seconds, so whatever else is slow, such as a private reply, carries on afterwards.
 """
 
+import asyncio
 import re
 from contextlib import suppress
 
@@ -56,8 +57,10 @@ class Listeners:
 
     async def _on_click(self, body: Json, ack: AsyncAck) -> None:
         click = Click.model_validate(body)
+        settled = asyncio.Event()
         with suppress(Overdue):
-            await self._background.within(ACK_SECONDS, self._clicks.handle(click))
+            await self._background.within(ACK_SECONDS, self._clicks.handle(click, settled))
+        await settled.wait()
         await ack()
 
     async def _on_command(self, body: Json, ack: AsyncAck) -> None:

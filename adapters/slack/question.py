@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from urllib.parse import urlsplit
 
 from sayso.adapters.slack.text import (
     Json,
@@ -61,7 +62,7 @@ def _details(task: TaskView) -> _Details:
     whole_body = task.body.strip("\r\n").rstrip()
     body = cut(whole_body, BODY_SIZE)
     links, all_links = fit_lines(
-        ([link(cut(label, LABEL_SIZE), url)] for label, url in task.links.items()),
+        (_link_with_host(label, url) for label, url in task.links.items()),
         LINKS_SIZE,
     )
     facts, all_facts = fit_lines(
@@ -77,6 +78,11 @@ def _details(task: TaskView) -> _Details:
     )
     groups = ([span(body)] if body else [], facts, links)
     return _Details([rich_text(paragraph(*spans)) for spans in groups if spans], not whole)
+
+
+def _link_with_host(label: str, url: str) -> list[Json]:
+    """Whoever asked chose the label, and it could pass for one of sayso's own links."""
+    return [link(cut(label, LABEL_SIZE), url), span(f" ({urlsplit(url).hostname})")]
 
 
 def _room(task: TaskView) -> int:

@@ -6,16 +6,21 @@ from starlette.responses import Response
 
 from sayso.adapters.teams.activity import Activity
 from sayso.adapters.teams.cards import controls
-from sayso.adapters.teams.cards.inputs import Entered, problems_in_words
+from sayso.adapters.teams.cards.elements import size
+from sayso.adapters.teams.cards.inputs import COMMENT, Entered, input_id, problems_in_words
 from sayso.adapters.teams.cards.task import task_card
 from sayso.adapters.teams.presses import NOT_TAKEN, SEE_ABOVE, Press, notice, show, show_or_say
 from sayso.adapters.teams.threads import message_in
 from sayso.engine.answers import Answer
+from sayso.engine.forms import FieldType
 from sayso.engine.ports import Account, MessageRef
 from sayso.engine.services.desk import ChatDesk, Reply, ReplyKind
-from sayso.engine.view import TaskView
+from sayso.engine.view import TaskView, shorten
 
 VERBS = (*controls.OUTCOME_VERBS, controls.ANSWER_VERB)
+HANDED_BACK_BYTES = 3000
+
+_WRITTEN = (FieldType.TEXT, FieldType.TEXTAREA, FieldType.NUMBER)
 
 
 async def answer_task(
@@ -31,7 +36,8 @@ async def answer_task(
         case ReplyKind.DECIDED:
             return show(draw())
         case ReplyKind.LATE if task.ending:
-            return show(draw(note=reply.text.removesuffix(task.ending.sentence).strip()))
+            too_late = reply.text.removesuffix(task.ending.sentence).strip()
+            return show(draw(note=too_late + _handed_back(task, press)))
         case ReplyKind.COUNTED if handle == task.id:
             # Nothing edits a card from a person's list. On any other, the edit that brings
             # the new tally would wipe this note, so they get a notice.
@@ -54,6 +60,13 @@ async def _answer(desk: ChatDesk, account: Account, activity: Activity, press: P
         return controls.answer(task, press.values)
 
     return await desk.answer(handle, answer, account=account, message=message, source_id=source_id)
+
+
+def _handed_back(task: TaskView, press: Press) -> str:
+    """The ended card takes the place of the inputs, and of all that was in them."""
+    ids = (COMMENT, *(input_id(f.name) for f in task.fields if f.type in _WRITTEN))
+    typed = "; ".join(filter(None, (press.values.get(each, "").strip() for each in ids)))
+    return f" You had typed: {shorten(typed, HANDED_BACK_BYTES, size)}" if typed else ""
 
 
 def _clicked_message(activity: Activity) -> MessageRef | None:

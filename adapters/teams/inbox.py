@@ -9,8 +9,8 @@ from starlette.responses import Response
 from sayso.adapters.teams import clicks, starting
 from sayso.adapters.teams.activity import Activity
 from sayso.adapters.teams.cache import Clock, ExpiringCache
-from sayso.adapters.teams.commands import HELP, IN_PRIVATE, read_command
 from sayso.adapters.teams.connector import Connector
+from sayso.adapters.teams.help import HELP, IN_PRIVATE, NO_TASK_HERE
 from sayso.adapters.teams.markup import Markup, with_code
 from sayso.adapters.teams.members import Members
 from sayso.adapters.teams.personal_chat import PersonalChat
@@ -19,13 +19,15 @@ from sayso.adapters.teams.settings import NAME
 from sayso.adapters.teams.threads import channel_in, message_in
 from sayso.adapters.teams.typed import read_typed
 from sayso.adapters.teams.verifier import Refused
+from sayso.engine.bot_commands import read_command
 from sayso.engine.errors import Unavailable
 from sayso.engine.ports import Permanent, TryLater
+from sayso.engine.replies import is_a_verdict
 from sayso.engine.services.desk import ChatDesk, Reply, ReplyKind
 
 log = logging.getLogger(__name__)
 
-NOT_COUNTED = "That reply was not counted. Press a button on the card to be told why, in private."
+NOT_COUNTED = "That reply was not counted. The request's page in sayso says who can answer."
 NOT_READ = "sayso could not read that just now, and nothing was recorded. Please try again."
 NOT_ALL_SENT = "sayso could not send all of that. Please try again, or use its web page."
 RESEND_WINDOW = 600
@@ -68,13 +70,14 @@ class Inbox:
         elif delivery_id := await self._delivery_replied_to(activity):
             await self._typed(activity, delivery_id)
         elif activity.bot_mentions:
-            thread_id = activity.conversation.id
-            if read_command(read_typed(activity).text):
+            thread_id, text = activity.conversation.id, read_typed(activity).text
+            if read_command(text):
                 await self._say_once(activity, thread_id, IN_PRIVATE)
+            elif is_a_verdict(text, mentioned=True):
+                await self._say_once(activity, thread_id, NO_TASK_HERE)
             else:
-                await self._say_once(
-                    activity, thread_id, self._hint(activity, channel_in(thread_id))
-                )
+                hint = self._hint(activity, channel_in(thread_id))
+                await self._say_once(activity, thread_id, hint)
         # With the team's consent, all its messages arrive. The rest are not read, kept or logged.
 
     async def _personal(self, activity: Activity) -> None:

@@ -5,8 +5,9 @@ from contextlib import suppress
 from sayso.adapters.teams.cards.elements import Card
 from sayso.adapters.teams.cards.personal import link_card, offers_card
 from sayso.adapters.teams.cards.task import task_card
-from sayso.adapters.teams.commands import HELP, Command, read_command
+from sayso.adapters.teams.help import HELP
 from sayso.adapters.teams.starting import Starting
+from sayso.engine.bot_commands import BotCommand, read_command
 from sayso.engine.errors import SaysoError
 from sayso.engine.ports import Account
 from sayso.engine.services.concierge import NOTHING_TO_START, NOTHING_WAITS, Concierge, Link
@@ -32,15 +33,15 @@ class PersonalChat:
         except SaysoError as error:
             return [str(error)]
 
-    async def _obey(self, account: Account, command: Command | None) -> list[str | Card]:
+    async def _obey(self, account: Account, command: BotCommand | None) -> list[str | Card]:
         match command:
-            case Command("tasks"):
+            case BotCommand("tasks"):
                 return await self._tasks(account)
-            case Command("login"):
+            case BotCommand("login"):
                 return [link_card(await self._concierge.sign_in_link(account))]
-            case Command("run", str(name)):
+            case BotCommand("run", str(name)):
                 return [await Starting(self._concierge).form(account, name)]
-            case Command("run"):
+            case BotCommand("run"):
                 offers = await self._concierge.offers(account)
                 return [offers_card(offers) if offers else NOTHING_TO_START]
             case _:

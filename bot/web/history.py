@@ -49,6 +49,9 @@ class _Words(dict[str, str]):
         return ""
 
 
+_MEANS = {"link": "a link", "sso": "single sign-on"}
+
+
 def sentence(event: Event) -> str:
     if event.type not in SENTENCES:
         # A newer replica may have written it, and the history must not hide anything.
@@ -90,7 +93,7 @@ def _phrases(event: Event, data: _Words) -> dict[str, str]:
         "place": (data["person"] or data["channel"]) + platform,
         "call": "callback" if event.task_id else "call",
         "terms": _if(", lasting {}", data["expires"]) + _if(", confined to {}", data["workflows"]),
-        "means": "a link" if data["method"] == "link" else "single sign-on",
+        "means": _MEANS.get(str(data["method"]), f"the {data['method']}"),
     }
 
 

@@ -1,6 +1,7 @@
 """A task's page, and what its buttons do."""
 
 import re
+from functools import partial
 
 from starlette.responses import Response
 
@@ -38,10 +39,9 @@ async def show(visit: Visit, entry: Entry | None = None, sent: str = "") -> Resp
 
 
 async def answer(visit: Visit) -> Response:
-    tasks, task_id = visit.engine.tasks, visit.path["id"]
-    question = (await tasks.get(visit.actor, task_id)).task.question
+    read = partial(_read_answer, visit.form)
     try:
-        await tasks.answer(visit.actor, task_id, _read_answer(visit.form, question), via=VIA)
+        await visit.engine.tasks.answer(visit.actor, visit.path["id"], read, via=VIA)
     except _REFUSALS as refusal:
         entry = Entry.refused(visit.form, refusal, "Your answer was not taken")
         return await show(visit, entry, "answer")
@@ -63,6 +63,7 @@ async def reassign(visit: Visit) -> Response:
 async def delegate(visit: Visit) -> Response:
     try:
         change = Delegation.parse({"to": visit.form.required("to")})
+        _doubt_a_stranger(visit, change.to)
         await visit.engine.tasks.delegate(visit.actor, visit.path["id"], change, via=VIA)
     except _REFUSALS as refusal:
         return await show(visit, Entry.refused(visit.form, refusal), "delegate")
@@ -97,6 +98,16 @@ def _read_answer(form: Form, question: Question) -> Answer:
         picked = picked_values(form, "answer", question.options)
         given = {"answer": picked[0] if len(picked) == 1 else picked}
     return Answer.parse({**given, "comment": form.get("comment")})
+
+
+def _doubt_a_stranger(visit: Visit, name: str) -> None:
+    """A place cannot be taken back, so an address that may be mistyped must be sent twice."""
+    directory = visit.engine.context.config.directory
+    person = directory.find(name)
+    if person and person not in directory.listed and visit.form.get("checked", "").strip() != name:
+        raise mistake_at(
+            "to", "this address is not in sayso's config. Check it, and hand over again"
+        )
 
 
 def _back(visit: Visit, place: str = "") -> Response:

@@ -19,7 +19,7 @@ from sayso.engine.services.confinement import Confinable
 from sayso.engine.services.context import Context, new_id
 from sayso.engine.services.copies import Copies
 from sayso.engine.services.ledger import Ledger, no_such
-from sayso.engine.state import Event, Run, Task
+from sayso.engine.state import Event, Question, Run, Task
 from sayso.engine.status import Outcome, QuestionKind
 from sayso.engine.store import history, listing, outbox, releases, runs
 from sayso.engine.store.database import Transaction
@@ -165,11 +165,16 @@ class Tasks(Confinable):
         """Every workflow that a task may belong to, including those whose file is gone."""
         return await self._database.read(releases.names)
 
-    async def answer(self, actor: str, task_id: str, answer: Answer, *, via: str) -> TaskRecord:
-        origin = Origin(actor, via)
-        return await self._command(
-            actor, task_id, lambda run: commands.answer(run, task_id, origin, answer)
-        )
+    async def answer(
+        self, actor: str, task_id: str, answer: Answer | Callable[[Question], Answer], *, via: str
+    ) -> TaskRecord:
+        """Give a function where only the question says how to read what was sent."""
+
+        def command(run: Progress) -> SaysoError | None:
+            given = answer(run.state.tasks[task_id].question) if callable(answer) else answer
+            return commands.answer(run, task_id, Origin(actor, via), given)
+
+        return await self._command(actor, task_id, command)
 
     async def reassign(
         self, actor: str, task_id: str, change: Reassignment, *, via: str

@@ -1,9 +1,11 @@
 """Clicks, through the real server and engine."""
 
 import logging
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 
+from sayso.adapters.slack.listeners import ACK_SECONDS
 from sayso.bot.sandbox.faults import Hang, Refuse
 from tests.support.server import ANA, BO, CY
 from tests.support.slack import RELEASES
@@ -131,6 +133,18 @@ def test_a_refusal_that_hangs_does_not_hold_up_the_acknowledgement(server, slack
 
     hang.clear()
     assert "not an approver" in told(slack, cy)
+
+
+def test_a_click_is_not_acknowledged_while_it_cannot_be_saved(server, slack, ask, ana):
+    task, message = ask()
+
+    with ThreadPoolExecutor() as pool:
+        with server.database.writing():
+            click = pool.submit(slack.click, ana, message, "Approve")
+            assert not wait([click], timeout=ACK_SECONDS + 0.5).done
+        click.result()
+
+    assert server.task(task)["status"] == "approved"
 
 
 def test_an_emptied_role_lets_nobody_answer(server, slack, ask, ana):

@@ -5,10 +5,12 @@ import logging
 import pytest
 
 from sayso.adapters.slack.comments import plain_text
+from sayso.adapters.slack.hints import USE_THE_BUTTONS
 from sayso.bot.sandbox.slack.ids import BOT_ID
 from tests.adapters.slack.views import MARKUP
 from tests.support.server import ANA, BO
 from tests.support.slack import RELEASES
+from tests.support.waiting import wait_for
 
 
 def test_only_what_people_write_in_the_thread_is_kept(either_way, slack, ask, ana, bo, caplog):
@@ -41,6 +43,8 @@ def test_only_what_people_write_in_the_thread_is_kept(either_way, slack, ask, an
     assert either_way.task(task)["status"] == "pending"
     assert len(slack.faults.attempts("chat.postMessage")) == 1
     assert "unrelated" not in caplog.text
+    # Once for the keyword, and once for the mention.
+    wait_for(lambda: slack.private_messages(ana) == [USE_THE_BUTTONS] * 2)
 
 
 def test_slack_is_asked_to_resend_a_reply_until_it_is_saved(server, slack, ask, ana):

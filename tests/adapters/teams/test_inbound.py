@@ -4,7 +4,7 @@ import logging
 
 import pytest
 
-from sayso.adapters.teams.commands import HELP
+from sayso.adapters.teams.help import HELP, NO_TASK_HERE
 from sayso.adapters.teams.inbox import NOT_COUNTED, NOT_READ
 from sayso.bot.sandbox.faults import LoseReply, Refuse
 from sayso.bot.sandbox.teams import error_body
@@ -293,6 +293,12 @@ def test_a_mention_outside_a_tasks_thread_names_the_channel(server, teams, ana):
 
     (hint,) = said_by_bot(teams, question)
     assert hint.endswith(f'channels:\n  ops: {{teams: "{OPS}"}}')
+
+
+def test_a_verdict_outside_a_tasks_thread_is_told_that_it_decided_nothing(server, teams, ana):
+    assert said_by_bot(teams, teams.say(ana, OPS, "approve", mention=True).message) == [
+        NO_TASK_HERE
+    ]
 
 
 def test_a_channel_without_the_bot_shows_the_cure(server, teams):

@@ -5,10 +5,11 @@ import logging
 import httpx2
 import pytest
 
-from sayso.adapters.teams.commands import HELP, IN_PRIVATE, Command, read_command
+from sayso.adapters.teams.help import HELP, IN_PRIVATE
 from sayso.adapters.teams.inbox import NOT_ALL_SENT
 from sayso.adapters.teams.starting import CHECK_AGAIN, USED
 from sayso.bot.sandbox.faults import Refuse
+from sayso.engine.bot_commands import BotCommand, read_command
 from sayso.engine.services.concierge import NOTHING_WAITS
 from tests.adapters.teams.samples import said_by_bot, votes
 from tests.support.server import ANA, BO, CY, ROOT
@@ -36,8 +37,8 @@ def run_behind(server, message):
 
 
 def test_only_a_whole_message_is_a_command():
-    assert read_command("/Tasks?") == Command("tasks")
-    assert read_command("RUN  Deploy.v2") == Command("run", "Deploy.v2")
+    assert read_command("/Tasks?") == BotCommand("tasks")
+    assert read_command("RUN  Deploy.v2") == BotCommand("run", "Deploy.v2")
     for text in ("", "running", "run the tests", "login now", "my tasks are late"):
         assert read_command(text) is None, text
 

@@ -9,7 +9,7 @@ from zipfile import ZipFile
 import pytest
 
 from sayso.adapters.teams import PLATFORM
-from sayso.adapters.teams.commands import read_command
+from sayso.engine.bot_commands import read_command
 from sayso.engine.errors import Invalid
 from tests.adapters.teams.samples import schema_errors
 

@@ -1,6 +1,6 @@
 """Comments, choices, forms and quorums on cards, through the real server."""
 
-from sayso.adapters.teams.commands import IN_PRIVATE
+from sayso.adapters.teams.help import IN_PRIVATE
 from sayso.engine.replies import HOW_TO_CHOOSE
 from tests.adapters.teams.samples import MARKUP, said_by_bot, schema_errors, votes
 from tests.support.server import ANA, BO, CY
@@ -128,7 +128,7 @@ def test_a_form_that_someone_else_answered_says_who_and_changes_nothing(server, 
     late = teams.click(ana, card, "Submit", {"what": "second"}).message
 
     assert f"Answered by {BO}" in late.text
-    assert "nothing was changed" in late.text
+    assert "nothing was changed. You had typed: second" in late.text
     assert (late.buttons, late.inputs) == ([], {})
     assert server.task(task)["answer"] == {"what": "first"}
 

@@ -97,3 +97,22 @@ def test_each_direct_message_is_listed_by_person_with_its_fault(server, visitor,
     assert reached == f"{ANA} Direct message in Slack Posted"
     assert missed.startswith(f"{BO} Direct message Failed {task['deliveries'][1]['error']}")
     assert f"Posted to {ANA} in Slack." in page.one(id="history").text
+
+
+def test_a_handover_to_an_unknown_address_is_queried_once(server, visitor):
+    task, ana = server.ask(), visitor(ANA)
+
+    queried = ana.press(ana.open(task["url"]), "Hand over", to="boo@exmaple.com")
+    assert ("Check it" in queried.text, server.task(task)["handovers"]) == (True, [])
+
+    ana.press(queried, "Hand over")
+    assert server.task(task)["handovers"] == [{"giver": ANA, "taker": "boo@exmaple.com"}]
+
+
+def test_an_answer_from_a_page_that_was_reassigned_away_is_in_the_history(server, visitor):
+    task, ana = server.ask(), visitor(ANA)
+    page = ana.open(task["url"])
+    server.api().post(f"/tasks/{task['id']}/reassign", json={"approvers": [BO]})
+
+    assert ana.press(page, "Reject").status == 404
+    assert [event["actor"] for event in server.history(task, "refused")] == [ANA]
