@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 _RUN = re.compile(r"/?run(?:\s+(\S{1,100}))?", re.IGNORECASE | re.ASCII)
 _TASKS = re.compile(r"/?((my )?tasks|list)[.!?]?", re.IGNORECASE | re.ASCII)
-_LOGIN = re.compile(r"/?(please )?(log|sign)( me)?[ -]?in( link)?( please)?[.!?]?", re.I | re.ASCII)
+_LOGIN = re.compile(
+    r"/?(please,? )?(log|sign)( me)?[ -]?in( link)?(,? please)?[.!?]?", re.IGNORECASE | re.ASCII
+)
 
 
 @dataclass(frozen=True)

@@ -97,12 +97,17 @@ def fit_lines(lines: Iterable[list[Json]], room: int) -> tuple[list[Json], bool]
     spans: list[Json] = []
     complete = True
     for line in lines:
-        longer = [*spans, span("\n"), *line] if spans else line
+        longer = [*spans[:-1], _with_line_break(spans[-1]), *line] if spans else line
         if size(longer) <= room:
             spans = longer
         else:
             complete = False
     return spans, complete
+
+
+def _with_line_break(last: Json) -> Json:
+    """A span of its own for the break would take the room of some thirty characters."""
+    return {**last, "text": f"{last['text']}\n"}
 
 
 def _heading(title: str) -> Json:

@@ -32,7 +32,7 @@ def test_a_pending_card_has_the_question_the_expiry_and_two_buttons():
         "No migration.",
         "Service: api",
         "Version: 1.4",
-        "Pull request",
+        "Pull request (git.example.com)",
         "Asked by agent:ci for ana@example.com",
         "Approvers: release-managers",
         "Approve",
