@@ -56,18 +56,20 @@ def read_answer(question: Question, given: Answer) -> JsonValue:
 def _value(question: Question, given: Answer) -> JsonValue:
     if question.kind is QuestionKind.CONFIRM:
         if given.answer is not None:
-            raise _wrong("answer", "this question takes an outcome, approved or rejected")
+            raise InvalidFields.at("answer", "this question takes an outcome, approved or rejected")
         if given.outcome is None:
-            raise _wrong("outcome", "this key is required")
+            raise InvalidFields.at("outcome", "this key is required")
         return None
     if given.outcome is not None:
-        raise _wrong("outcome", f"this question is a {question.kind}, so it takes an answer")
+        raise InvalidFields.at(
+            "outcome", f"this question is a {question.kind}, so it takes an answer"
+        )
     if question.kind is QuestionKind.FORM:
         return read_form(question.fields, given.answer, "answer")
     try:
         return _choice(question, given.answer)
     except ValueError as error:
-        raise _wrong("answer", str(error)) from None
+        raise InvalidFields.at("answer", str(error)) from None
 
 
 def _choice(question: Question, given: JsonValue) -> JsonValue:
@@ -82,7 +84,3 @@ def _choice(question: Question, given: JsonValue) -> JsonValue:
         for each in (given if isinstance(given, list) else [given])
     }
     return [option.value for option in question.options if option.value in picked]
-
-
-def _wrong(key: str, cause: str) -> InvalidFields:
-    return InvalidFields([Problem((key,), cause)])

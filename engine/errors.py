@@ -85,6 +85,11 @@ class InvalidFields(Invalid):
         return {problem.place: problem.sentence for problem in self.problems}
 
     @classmethod
+    def at(cls, place: str | Place, cause: str) -> "InvalidFields":
+        """One problem, at a key or at a path of keys."""
+        return cls([Problem((place,) if isinstance(place, str) else place, cause)])
+
+    @classmethod
     def from_pydantic(cls, error: ValidationError) -> "InvalidFields":
         return cls(
             [

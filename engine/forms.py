@@ -53,7 +53,7 @@ def read_form(fields: Sequence[FormField], given: JsonValue, key: str) -> dict[s
     Raises `InvalidFields`, with each problem at `(key, the field's name)`.
     """
     if not isinstance(given, Mapping):
-        raise InvalidFields([Problem((key,), "should be a mapping of field names to values")])
+        raise InvalidFields.at(key, "should be a mapping of field names to values")
     names = [field.name for field in fields]
     strangers = [name for name in given if name not in names][:10]
     problems = [Problem((key, name[:100]), unknown("field", name, names)) for name in strangers]

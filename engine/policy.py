@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from sayso.engine.errors import Forbidden, InvalidFields, Problem
+from sayso.engine.errors import Forbidden, InvalidFields
 from sayso.engine.people import Directory, is_agent
 from sayso.engine.state import Task, Vote
 from sayso.engine.status import Outcome
@@ -123,7 +123,7 @@ def require_enough_approvers(task: Task, directory: Directory, key: str = "appro
         )
     else:
         cause = "nobody could approve this: those named asked for it, are excluded or are disabled"
-    raise InvalidFields([Problem((key,), cause)])
+    raise InvalidFields.at(key, cause)
 
 
 def _refuse_the_barred(task: Task, actor: str, outcome: Outcome, directory: Directory) -> None:

@@ -149,7 +149,7 @@ def people_named(names: Iterable[str], place: Place, config: Config) -> list[str
     directory = config.directory
     stored = list(dict.fromkeys(n if n in config.roles else directory.record(n) for n in names))
     if len(directory.expand(stored)) > MAX_APPROVERS:
-        raise InvalidFields([Problem(place, f"more than {MAX_APPROVERS} people")])
+        raise InvalidFields.at(place, f"more than {MAX_APPROVERS} people")
     return stored
 
 

@@ -134,4 +134,4 @@ def _blamed(place: Place) -> Iterator[None]:
     try:
         yield
     except Exception as error:  # an expression can raise anything, as in 1 / 0
-        raise InvalidFields([Problem(place, well_formed(str(error))[:500])]) from None
+        raise InvalidFields.at(place, well_formed(str(error))[:500]) from None

@@ -147,11 +147,14 @@ def audience(task: Task) -> str:
 
 
 def tally(task: Task) -> str | None:
-    if task.question.quorum == 1:
-        return None
-    people = [vote.person for vote in task.votes if vote.outcome is Outcome.APPROVED]
-    count = f"{len(people)} of {task.question.quorum} approvals"
-    return f"{count}: {some_of(people)}" if people else count
+    count, people = tally_count(task), _approved_by(task)
+    return f"{count}: {some_of(people)}" if count and people else count
+
+
+def tally_count(task: Task) -> str | None:
+    """The tally without its names: "1 of 2 approvals". None unless there is a quorum."""
+    quorum = task.question.quorum
+    return None if quorum == 1 else f"{len(_approved_by(task))} of {quorum} approvals"
 
 
 def some_of(names: Sequence[str]) -> str:
@@ -172,6 +175,10 @@ def shorten(text: str, limit: int, measure: Callable[[str], int] = len) -> str:
         else:
             too_long = middle
     return text[:fits].rstrip() + "…"
+
+
+def _approved_by(task: Task) -> list[str]:
+    return [vote.person for vote in task.votes if vote.outcome is Outcome.APPROVED]
 
 
 def _asked(task: Task) -> str:

@@ -168,4 +168,4 @@ def _node_type(keys: dict[str, Any]) -> type[Node]:
         return NODE_TYPES[name]
     else:
         cause = unknown("node type", name, NODE_TYPES)
-    raise InvalidFields([Problem(("type",), cause)])
+    raise InvalidFields.at("type", cause)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sayso.engine.config import Config
-from sayso.engine.errors import Invalid, InvalidFields, Problem
+from sayso.engine.errors import Invalid, InvalidFields
 from sayso.engine.workflow import Workflow
 from sayso.engine.yamlfile import YamlFile
 
@@ -37,7 +37,7 @@ def load_workflows(paths: Iterable[Path], config: Config) -> list[WorkflowFile]:
                 workflow = Workflow.parse(file.data)
                 workflow.check(config)
                 if twin := loaded.get(workflow.name):
-                    raise InvalidFields([Problem(("name",), f"{twin.path} has this name too")])
+                    raise InvalidFields.at("name", f"{twin.path} has this name too")
             loaded[workflow.name] = WorkflowFile(path, file.source, workflow)
         except Invalid as error:
             faults.append(str(error))

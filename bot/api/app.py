@@ -16,7 +16,7 @@ from sayso.bot.api.openapi import MAX_KEY_LENGTH, describe
 from sayso.bot.api.operations import OPERATIONS, Call, Operation
 from sayso.bot.api.shapes import Error
 from sayso.bot.http_errors import TooLarge, Unauthorized, status_of
-from sayso.engine.errors import Invalid, InvalidFields, Problem, SaysoError
+from sayso.engine.errors import Invalid, InvalidFields, SaysoError
 from sayso.engine.resources import TaskResource
 from sayso.engine.services.engine import Engine
 from sayso.engine.services.tasks import AlreadyResolved
@@ -97,7 +97,7 @@ def _json_object(content: bytes) -> dict[str, Any]:
         try:
             check_data(value)
         except ValueError as error:
-            raise InvalidFields([Problem((key,), str(error))]) from None
+            raise InvalidFields.at(key, str(error)) from None
     return body
 
 
@@ -106,7 +106,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     found: dict[str, Any] = {}
     for key, value in pairs:
         if key in found:
-            raise InvalidFields([Problem((key,), "this key is repeated")])
+            raise InvalidFields.at(key, "this key is repeated")
         found[key] = value
     return found
 

@@ -19,7 +19,7 @@ from sayso.bot.api.shapes import (
 from sayso.bot.downloads import audit_download
 from sayso.engine.answers import Answer
 from sayso.engine.audit_export import FORMATS
-from sayso.engine.errors import InvalidFields, Problem
+from sayso.engine.errors import InvalidFields
 from sayso.engine.question import QuestionSpec
 from sayso.engine.resources import EventResource, RunResource, TaskResource
 from sayso.engine.services.engine import Engine
@@ -130,7 +130,7 @@ async def get_task_history(call: Call) -> EventList:
     """List all that happened to a task, oldest first."""
     cursor, limit = call.query.cursor or "0", call.query.limit
     if not cursor.isdecimal() or len(cursor) > 9:
-        raise InvalidFields([Problem(("cursor",), "is not one that a list gave")])
+        raise InvalidFields.at("cursor", "is not one that a list gave")
     skip = int(cursor)
     events = await call.tasks.history(call.actor, call.path["id"], skip=skip, limit=limit + 1)
     items = [EventResource.of(event) for event in events[:limit]]

@@ -1,6 +1,5 @@
 """Block Kit's texts and controls, in the forms that the templates draw."""
 
-import html
 import re
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
@@ -9,7 +8,7 @@ from sayso.bot.demo.clock import local
 from sayso.bot.demo.fields import Field
 from sayso.bot.sandbox.slack import Control, state
 from sayso.bot.sandbox.slack.elements import MAX_TYPED
-from sayso.bot.sandbox.slack.reading import plain
+from sayso.bot.sandbox.slack.reading import decode, plain
 
 _CONTROL = re.compile(r"<([^<>|]+)(?:\|([^<>]*))?>")
 _DATE = re.compile(r"!date\^(\d+)\^([^^]+)")
@@ -26,10 +25,10 @@ def spans(text_object: Mapping[str, str]) -> Iterator[dict[str, str]]:
     """A `plain_text` or `mrkdwn` object as rich text spans."""
     text, end = text_object["text"], 0
     for control in _CONTROL.finditer(text) if text_object["type"] == "mrkdwn" else ():
-        yield {"text": _decode(text[end : control.start()])}
-        yield _span(_decode(control[1]), _decode(control[2] or control[1]))
+        yield {"text": decode(text[end : control.start()])}
+        yield _span(decode(control[1]), decode(control[2] or control[1]))
         end = control.end()
-    yield {"text": _decode(text[end:])}
+    yield {"text": decode(text[end:])}
 
 
 def name_of(control: Control) -> str:
@@ -59,8 +58,3 @@ def _span(target: str, label: str) -> dict[str, str]:
     if target.startswith("@"):
         return {"user_id": target[1:]}
     return {"text": label} if target[0] in "!#" else {"text": label, "url": target}
-
-
-def _decode(text: str) -> str:
-    # Slack knows these three entities and no others.
-    return re.sub(r"&(?:amp|lt|gt);", lambda entity: html.unescape(entity[0]), text)

@@ -9,7 +9,7 @@ from starlette.requests import Request
 from sayso.bot.api.app import MAX_BODY_BYTES
 from sayso.bot.http_errors import TooLarge
 from sayso.bot.web.session import csrf_token
-from sayso.engine.errors import Forbidden, Invalid, InvalidFields, Problem
+from sayso.engine.errors import Forbidden, Invalid, InvalidFields
 
 CSRF_FIELD = "csrf_token"
 _MAX_FIELDS = 2000
@@ -49,11 +49,7 @@ class Form(Mapping[str, str]):
     def required(self, name: str) -> str:
         if text := self.get(name, "").strip():
             return text
-        raise mistake_at(name, "is required")
-
-
-def mistake_at(name: str, cause: str) -> InvalidFields:
-    return InvalidFields([Problem((name,), cause)])
+        raise InvalidFields.at(name, "is required")
 
 
 async def read_form(request: Request, public_url: str) -> Form:

@@ -3,9 +3,9 @@
 from starlette.responses import Response
 
 from sayso.bot.web.entry import Entry
-from sayso.bot.web.forms import Form, mistake_at
+from sayso.bot.web.forms import Form
 from sayso.bot.web.visit import Visit
-from sayso.engine.errors import Forbidden
+from sayso.engine.errors import Forbidden, InvalidFields
 from sayso.engine.people import unknown_person
 
 _PAGE = "/admin/people"
@@ -22,7 +22,9 @@ async def confirm(visit: Visit) -> Response:
     person = visit.engine.context.config.directory.find(name)
     if person is None:
         form = Form([("person", name)])
-        return await show(visit, Entry.refused(form, mistake_at("person", unknown_person(name))))
+        return await show(
+            visit, Entry.refused(form, InvalidFields.at("person", unknown_person(name)))
+        )
     people = await visit.engine.admin.people(visit.actor)
     member = next((each for each in people if each.person == person), None)
     return visit.render("disable.html", person=person, member=member)

@@ -68,7 +68,7 @@ class Site:
             sentence=history.sentence,
             span=wording.span,
             standing=wording.standing,
-            tally_count=wording.tally_count,
+            tally_count=view.tally_count,
         )
         self._templates.tests.update(repeating_a_vote=history.repeats_a_vote)
 

@@ -6,11 +6,11 @@ from functools import partial
 from starlette.responses import Response
 
 from sayso.bot.web.entry import Entry, field_values, picked_values
-from sayso.bot.web.forms import Form, mistake_at
+from sayso.bot.web.forms import Form
 from sayso.bot.web.upcoming import upcoming
 from sayso.bot.web.visit import VIA, Visit
 from sayso.engine.answers import Answer
-from sayso.engine.errors import Conflict, Forbidden, Invalid
+from sayso.engine.errors import Conflict, Forbidden, Invalid, InvalidFields
 from sayso.engine.services.tasks import Delegation, Reassignment, TaskDetail
 from sayso.engine.state import Question
 from sayso.engine.status import Outcome, QuestionKind
@@ -52,7 +52,7 @@ async def reassign(visit: Visit) -> Response:
     names = re.findall(r"[^\s,;]+", visit.form.get("approvers", ""))
     try:
         if not names:
-            raise mistake_at("approvers", "name at least one person or role")
+            raise InvalidFields.at("approvers", "name at least one person or role")
         change = Reassignment.parse({"approvers": names})
         await visit.engine.tasks.reassign(visit.actor, visit.path["id"], change, via=VIA)
     except _REFUSALS as refusal:
@@ -105,7 +105,7 @@ def _doubt_a_stranger(visit: Visit, name: str) -> None:
     directory = visit.engine.context.config.directory
     person = directory.find(name)
     if person and person not in directory.listed and visit.form.get("checked", "").strip() != name:
-        raise mistake_at(
+        raise InvalidFields.at(
             "to", "this address is not in sayso's config. Check it, and hand over again"
         )
 

@@ -3,7 +3,7 @@
 from starlette.responses import Response
 
 from sayso.bot.web.entry import Entry
-from sayso.bot.web.forms import Form, mistake_at
+from sayso.bot.web.forms import Form
 from sayso.bot.web.visit import Visit
 from sayso.engine.errors import Invalid, InvalidFields, NotFound
 from sayso.engine.services.grants import TokenTerms
@@ -28,7 +28,9 @@ async def create(visit: Visit) -> Response:
         agent = _agent_name(form)
         secret = await visit.engine.admin.create_token(visit.actor, agent, TokenTerms.parse(terms))
     except Invalid as error:
-        mistake = error if isinstance(error, InvalidFields) else mistake_at("agent", str(error))
+        mistake = (
+            error if isinstance(error, InvalidFields) else InvalidFields.at("agent", str(error))
+        )
         return await show(visit, Entry.refused(form, mistake, "No token was created"))
     # No redirect, for which the secret would have to be stored or put in an address.
     return await show(visit, secret=secret)
@@ -47,5 +49,5 @@ def _agent_name(form: Form) -> str | None:
         return form.required("agent")
     if form.get("agent", "").strip():
         # A script that was meant to be an agent would otherwise get an admin's vote.
-        raise mistake_at("agent", "leave this empty for a token of your own")
+        raise InvalidFields.at("agent", "leave this empty for a token of your own")
     return None

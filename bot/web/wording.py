@@ -12,9 +12,7 @@ from pydantic import JsonValue
 from sayso.engine.effects import Delivery, OutgoingCall
 from sayso.engine.forms import Option
 from sayso.engine.services.admin import Member
-from sayso.engine.state import Task
 from sayso.engine.status import CallState, DeliveryState
-from sayso.engine.view import tally
 
 Tone = Literal["good", "bad", "open", "warn", "quiet"]
 
@@ -73,11 +71,6 @@ def span(length: timedelta) -> str:
     days, hours = divmod(hours, 24)
     parts = ((days, "d"), (hours, "h")) if days else ((hours, "h"), (minutes, "min"))
     return " ".join(f"{count} {unit}" for count, unit in parts if count) or "under 1 min"
-
-
-def tally_count(task: Task) -> str:
-    """The tally without its names: "1 of 2 approvals". Empty unless there is a quorum."""
-    return (tally(task) or "").partition(":")[0]
 
 
 def holdings(member: Member) -> str:

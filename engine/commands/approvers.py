@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from sayso.engine import policy, rights
-from sayso.engine.commands.answering import recount
+from sayso.engine.commands.answering import ALREADY_VOTED, recount
 from sayso.engine.commands.ending import already_resolved
 from sayso.engine.commands.timers import catch_up
-from sayso.engine.errors import Conflict, Forbidden, InvalidFields, Problem, SaysoError
+from sayso.engine.errors import Conflict, Forbidden, InvalidFields, SaysoError
 from sayso.engine.people import Directory, unknown_person
 from sayso.engine.progress import Progress
 from sayso.engine.question import people_named, unknown_people
@@ -67,7 +67,7 @@ def check_giver(task: Task, actor: str, directory: Directory) -> None:
         reason = "You may not approve this request, so you cannot choose who does."
         raise Forbidden(reason, code=refusal.code) from None
     if actor in policy.voters(task, directory):
-        raise Conflict("You have already voted, so your place is used.", code="already_voted")
+        raise Conflict("You have already voted, so your place is used.", code=ALREADY_VOTED)
     if len(task.handovers) >= MAX_HANDOVERS:
         raise Conflict(f"This request was handed on {MAX_HANDOVERS} times. Have it reassigned.")
 
@@ -84,4 +84,4 @@ def _taker(task: Task, name: str, directory: Directory) -> str:
         cause = f"{person} has already voted, and can count only once"
     else:
         return person
-    raise InvalidFields([Problem(("to",), cause)])
+    raise InvalidFields.at("to", cause)

@@ -67,7 +67,7 @@ class HumanNode(Node):
         for key in keys.keys() & _GUARDS:
             if keys[key] in (None, [None]):
                 cause = f"the expression gave an empty result: {as_text(self.asked[key])}"
-                raise InvalidFields([Problem((key,), cause)])
+                raise InvalidFields.at(key, cause)
         for key in keys.keys() & {"title", "body"}:
             keys[key] = as_text(keys[key])
         if isinstance(facts := keys.get("facts"), dict):
@@ -124,5 +124,5 @@ def _names(rendered: JsonValue, place: Place) -> list[JsonValue]:
     for item in rendered if isinstance(rendered, list) else [rendered]:
         names += item if isinstance(item, list) else [item]
     if not names or not all(names):
-        raise InvalidFields([Problem(place, "the expression gave an empty result")])
+        raise InvalidFields.at(place, "the expression gave an empty result")
     return names

@@ -37,4 +37,4 @@ def _sleep(duration: JsonValue) -> Sleep:
     try:
         return Sleep(parse_duration(as_text(duration).strip()))
     except ValueError as error:
-        raise InvalidFields([Problem(("for",), str(error))]) from None
+        raise InvalidFields.at("for", str(error)) from None

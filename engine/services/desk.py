@@ -81,18 +81,17 @@ class ChatDesk:
     async def answer(
         self,
         handle: str,
-        answer: Answer | Callable[[TaskView], Answer],
+        read: Callable[[TaskView], Answer],
         *,
         account: Account,
         message: MessageRef | None,
         source_id: str,
     ) -> Reply:
-        """Give a function where only the task says what was sent, as with an option's number."""
+        """`read` takes the task, since only that says what was sent, as with an option's number."""
 
         def command(progress: Progress, task: Task, origin: Origin) -> SaysoError | None:
-            view = view_task(task, self._context.public_url)
             try:
-                given = answer(view) if callable(answer) else answer
+                given = read(view_task(task, self._context.public_url))
             except InvalidFields as mistake:
                 return commands.admit(progress, task.id, origin, None) or mistake
             return commands.answer(progress, task.id, origin, given)

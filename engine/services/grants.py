@@ -6,7 +6,7 @@ from datetime import datetime
 from pydantic import Field, JsonValue
 
 from sayso.engine.durations import Duration, parse_duration
-from sayso.engine.errors import Forbidden, InvalidFields, NotFound, Problem, unknown
+from sayso.engine.errors import Forbidden, InvalidFields, NotFound, unknown
 from sayso.engine.people import Directory
 from sayso.engine.state import Event
 from sayso.engine.store import credentials, history, people
@@ -23,7 +23,7 @@ class TokenTerms(Document):
     def check(self, known_workflows: Iterable[str]) -> None:
         known = list(known_workflows)
         if strangers := [name for name in self.workflows if name not in known]:
-            raise InvalidFields([Problem(("workflows",), unknown("workflow", strangers[0], known))])
+            raise InvalidFields.at("workflows", unknown("workflow", strangers[0], known))
 
 
 class Grants:

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from sayso.engine import commands, rights
 from sayso.engine.effects import OutgoingCall
-from sayso.engine.errors import Forbidden, InvalidFields, NotFound, Problem, SaysoError, unknown
+from sayso.engine.errors import Forbidden, InvalidFields, NotFound, SaysoError, unknown
 from sayso.engine.forms import FormField, read_form
 from sayso.engine.people import is_agent, unknown_person
 from sayso.engine.progress import Progress
@@ -92,7 +92,7 @@ class Runs(Confinable):
         if request.requester is not None:
             requester = self._context.config.directory.find(request.requester)
             if requester is None:
-                raise InvalidFields([Problem(("requester",), unknown_person(request.requester))])
+                raise InvalidFields.at("requester", unknown_person(request.requester))
 
         def begin(progress: Progress) -> None:
             commands.start(progress, workflow.start)

@@ -9,7 +9,7 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from sayso.engine.errors import InvalidFields, Problem
+from sayso.engine.errors import InvalidFields
 from sayso.engine.state import Task
 from sayso.engine.status import TaskStatus
 from sayso.engine.store.database import Transaction
@@ -102,4 +102,4 @@ def _read_cursor(cursor: str) -> tuple[datetime, str]:
         at, task_id = urlsafe_b64decode(cursor + "==").decode().split(" ")
         return datetime.fromisoformat(at).astimezone(UTC), task_id
     except (ValueError, OverflowError):
-        raise InvalidFields([Problem(("cursor",), "is not one that a list gave")]) from None
+        raise InvalidFields.at("cursor", "is not one that a list gave") from None

@@ -1,13 +1,12 @@
 """One task in two Slack channels and one Teams channel, decided from anywhere."""
 
-import threading
-from concurrent.futures import ThreadPoolExecutor
 from itertools import combinations_with_replacement
 
 import pytest
 
 from tests.support.databases import on_both_databases
 from tests.support.office import ROUTES
+from tests.support.racing import at_once
 from tests.support.server import ANA, BO, CI, ROOT
 from tests.support.waiting import wait_for
 
@@ -18,17 +17,6 @@ WHERE = {
     "web": "on the web page",
     "api": "through the API",
 }
-
-
-def at_once(*actions):
-    barrier = threading.Barrier(len(actions))
-
-    def run(action):
-        barrier.wait()
-        return action()
-
-    with ThreadPoolExecutor(len(actions)) as pool:
-        return list(pool.map(run, actions))
 
 
 def is_told(told, words):

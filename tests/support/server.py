@@ -4,7 +4,7 @@ import asyncio
 import copy
 import io
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -101,6 +101,18 @@ class Installation:
     def skip_ahead(self, **duration):
         """Move the server's clock forward: `skip_ahead(hours=5)`."""
         self._ahead += timedelta(**duration)
+
+    @contextmanager
+    def table_missing(self, table):
+        """Meanwhile, whatever needs this table meets a real database fault."""
+
+        def rename(old, new):
+            with self.database.writing() as tx:
+                tx.connection.exec_driver_sql(f"ALTER TABLE {old} RENAME TO {new}")
+
+        rename(table, "hidden")
+        yield
+        rename("hidden", table)
 
     def issue(self, kind, actor, **terms):
         if not self._clients:

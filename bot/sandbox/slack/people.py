@@ -1,5 +1,6 @@
 """What people do in the simulated Slack. Each action blocks until the app has acknowledged it."""
 
+import html
 import secrets
 from collections.abc import Mapping
 from dataclasses import replace
@@ -115,11 +116,11 @@ class People(SlackService):
 
     def reply(self, user: User, message: Message, text: str) -> Message:
         """Type literal text into a message's thread."""
-        return self.say(user, message.channel, _encode(text), thread=message)
+        return self.say(user, message.channel, html.escape(text, quote=False), thread=message)
 
     def message_bot(self, user: User, text: str) -> Message:
         """Type literal text to the bot in private. Its answer is in `direct_messages`."""
-        return self.say(user, self.direct_channel(user), _encode(text))
+        return self.say(user, self.direct_channel(user), html.escape(text, quote=False))
 
     def mention_bot(
         self, user: User, channel: str, text: str = "", *, thread: Message | None = None
@@ -197,7 +198,3 @@ class People(SlackService):
 def _fill(view: View, control: Control, value: state.Value) -> View:
     ids = (control.block_id, control.action_id)
     return replace(view, entered={**view.entered, ids: state.entered(control, value)})
-
-
-def _encode(text: str) -> str:
-    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")

@@ -104,7 +104,7 @@ class Reading:
         if not verbatim:
             self.notified += _BARE_BROADCAST.findall(text)
         text = _CONTROL.sub(self._control, text)
-        return _decode(_EMOJI.sub(_ANY_EMOJI, _STYLED.sub(r"\2", text)))
+        return decode(_EMOJI.sub(_ANY_EMOJI, _STYLED.sub(r"\2", text)))
 
     def _control(self, match: re.Match[str]) -> str:
         target, label = match[1], match[2] or match[1]
@@ -112,7 +112,7 @@ class Reading:
             return label
         if target.startswith(("@", "!")):
             return self._mention(target[1:])
-        self.links[_decode(label)] = _decode(target)
+        self.links[decode(label)] = decode(target)
         return label
 
     def _mention(self, who: str) -> str:
@@ -122,9 +122,9 @@ class Reading:
 
 def plain(text_object: Json) -> str:
     """What a `plain_text` object shows."""
-    text = _decode(text_object["text"])
+    text = decode(text_object["text"])
     return _EMOJI.sub(_ANY_EMOJI, text) if text_object.get("emoji", True) else text
 
 
-def _decode(text: str) -> str:
+def decode(text: str) -> str:
     return text.replace("&lt;", "<").replace("&gt;", ">").replace("&amp;", "&")

@@ -81,10 +81,8 @@ def text_links(activity: Json) -> list[str]:
     return [html.unescape(url) for url in re.findall(r'<a href="([^"]*)"', markup)]
 
 
-def visible_text(activity: Json, zone: tzinfo = UTC) -> str:
+def visible_text(activity: Json) -> str:
     """Markup that Teams would act on is consumed here, so text that is not literal shows up."""
-    if card := card_of(activity):
-        return card_text(card, zone)
     text: str = activity["text"]
     match activity.get("textFormat"):
         case "plain":

@@ -161,13 +161,8 @@ def test_an_emptied_role_lets_nobody_answer(server, slack, ask, ana):
 def test_while_the_database_fails_nothing_claims_a_decision(server, slack, ask, ana):
     task, message = ask()
 
-    def rename(old, new):
-        with server.database.writing() as tx:
-            tx.connection.exec_driver_sql(f"ALTER TABLE {old} RENAME TO {new}")
-
-    rename("deliveries", "hidden")
-    slack.click(ana, message, "Approve")
-    rename("hidden", "deliveries")
+    with server.table_missing("deliveries"):
+        slack.click(ana, message, "Approve")
 
     assert "could not save" in told(slack, ana)
     assert (server.task(task)["votes"], slack.messages(RELEASES)) == ([], [message])

@@ -50,14 +50,9 @@ def test_only_what_people_write_in_the_thread_is_kept(either_way, slack, ask, an
 def test_slack_is_asked_to_resend_a_reply_until_it_is_saved(server, slack, ask, ana):
     task, card = ask()
 
-    def rename(old, new):
-        with server.database.writing() as tx:
-            tx.connection.exec_driver_sql(f"ALTER TABLE {old} RENAME TO {new}")
-
-    rename("events", "hidden")
-    slack.reply(ana, card, "Wait for QA")
-    assert slack.deliver(slack.last_callback, retry=3) == 503
-    rename("hidden", "events")
+    with server.table_missing("events"):
+        slack.reply(ana, card, "Wait for QA")
+        assert slack.deliver(slack.last_callback, retry=3) == 503
 
     assert slack.deliver(slack.last_callback, retry=3) == 200
     assert len(server.history(task, "commented")) == 1

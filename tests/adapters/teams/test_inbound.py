@@ -238,14 +238,9 @@ def test_a_note_that_cannot_be_sent_does_not_fail_the_callback(server, teams, as
 def test_while_the_database_fails_nothing_claims_a_decision(server, teams, ask, ana):
     task, card = ask()
 
-    def rename(old, new):
-        with server.database.writing() as tx:
-            tx.connection.exec_driver_sql(f"ALTER TABLE {old} RENAME TO {new}")
-
-    rename("deliveries", "hidden")
-    click = teams.click(ana, card, "Approve")
-    reply = teams.reply(ana, card, "approve", mention=True)
-    rename("hidden", "deliveries")
+    with server.table_missing("deliveries"):
+        click = teams.click(ana, card, "Approve")
+        reply = teams.reply(ana, card, "approve", mention=True)
 
     assert "could not save" in click.text
     assert (reply.status, said_by_bot(teams, card)) == (503, [NOT_READ])

@@ -1,10 +1,8 @@
-import threading
-from concurrent.futures import ThreadPoolExecutor
-
 import httpx2
 
 from sayso.engine.store.credentials import Kind
 from tests.support.databases import on_both_databases
+from tests.support.racing import at_once
 from tests.support.server import ANA, BO, CI, CY, EVE, ROOT
 from tests.support.waiting import wait_for
 
@@ -13,17 +11,6 @@ EXPENSE = {"what": "A laptop", "amount": "1800"}
 
 def listed(server, person):
     return [task["id"] for task in server.api(person).get("/tasks").json()["items"]]
-
-
-def at_once(*actions):
-    barrier = threading.Barrier(len(actions))
-
-    def act(action):
-        barrier.wait()
-        return action()
-
-    with ThreadPoolExecutor(len(actions)) as pool:
-        return list(pool.map(act, actions))
 
 
 def test_a_form_is_checked_field_by_field_and_reaches_the_callback(server, receiver):

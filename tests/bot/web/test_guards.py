@@ -131,15 +131,10 @@ def test_when_the_database_fails_nothing_is_claimed_and_a_later_answer_works(ser
     task, ana = server.ask(), visitor(ANA)
     form = ana.open(task["url"])
 
-    def rename(old, new):
-        with server.database.writing() as tx:
-            tx.connection.exec_driver_sql(f"ALTER TABLE {old} RENAME TO {new}")
-
     # The first breaks looking up the session, and the second breaks saving the answer.
     for table in ("credentials", "events"):
-        rename(table, "away")
-        page = ana.press(form, "Approve", comment="Ship it")
-        rename("away", table)
+        with server.table_missing(table):
+            page = ana.press(form, "Approve", comment="Ship it")
         assert (page.status, page.comment) == (503, "Ship it")
         assert "Try again" in page.alert
         assert "sqlite" not in page.text
