@@ -1,4 +1,4 @@
-"""`sayso.yaml`: channels, people, roles and connections."""
+"""`sayso.yaml`: channels, people, roles, connections, tools and agents."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -7,21 +7,24 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, BeforeValidator, Field, StrictBool
+from pydantic import Field, StrictBool
 
+from sayso.engine.agent_config import (
+    AgentConfig,
+    ToolConfig,
+    ToolName,
+    agent_problems,
+    tool_problems,
+)
+from sayso.engine.config_types import HeaderVariables, OrNoItems, OrNoKeys, ServiceUrl, Variable
 from sayso.engine.durations import Duration
 from sayso.engine.errors import InvalidFields, Problem, unknown
 from sayso.engine.people import Address, Directory, fold, is_agent, unknown_person
-from sayso.engine.urls import WebUrl, web_url
-from sayso.engine.values import Document, Name, Text, matching
+from sayso.engine.values import Document, Name, Text
 from sayso.engine.yamlfile import YamlFile
 
 DIRECT = "dm"
 """As a channel's name: each approver directly."""
-
-# A key whose entries are all commented out reads as null.
-_OrNoItems = BeforeValidator(lambda value: [] if value is None else value)
-_OrNoKeys = BeforeValidator(lambda value: {} if value is None else value)
 
 
 @dataclass(frozen=True)
@@ -38,45 +41,34 @@ class Destination:
     address: str
 
 
-def _without_credentials(url: str) -> str:
-    if web_url(url).username is not None:
-        raise ValueError("cannot hold a user name or password; send those with headers_env")
-    return url
-
-
-Variable = Annotated[
-    str,
-    matching(r"[A-Z_][A-Z0-9_]*", "should be an environment variable's NAME, not its value"),
-]
-HeaderName = Annotated[str, matching(r"[A-Za-z0-9_-]+", "is not a valid header name")]
-
-
 class ConnectionConfig(Document):
-    url: Annotated[WebUrl, AfterValidator(_without_credentials)]
+    url: ServiceUrl
     secret_env: Variable | None = None
-    headers_env: Annotated[dict[HeaderName, Variable], _OrNoKeys] = Field(default_factory=dict)
+    headers_env: HeaderVariables = Field(default_factory=dict)
     callback: StrictBool = False
 
 
 class PersonConfig(Document):
-    aliases: Annotated[list[Text], _OrNoItems] = Field(default_factory=list)
+    aliases: Annotated[list[Text], OrNoItems] = Field(default_factory=list)
     manager: Text | None = None
 
 
 class Config(Document):
-    channels: Annotated[dict[Name, dict[str, Text]], _OrNoKeys] = Field(default_factory=dict)
-    default_channels: Annotated[list[Text], _OrNoItems] = Field(default_factory=list)
+    channels: Annotated[dict[Name, dict[str, Text]], OrNoKeys] = Field(default_factory=dict)
+    default_channels: Annotated[list[Text], OrNoItems] = Field(default_factory=list)
     default_timeout: Duration = "72h"
-    admins: Annotated[list[Text], _OrNoItems] = Field(default_factory=list)
+    admins: Annotated[list[Text], OrNoItems] = Field(default_factory=list)
     admin_override: StrictBool = True
-    auditors: Annotated[list[Text], _OrNoItems] = Field(default_factory=list)
-    roles: Annotated[dict[Name, Annotated[list[Text], _OrNoItems]], _OrNoKeys] = Field(
+    auditors: Annotated[list[Text], OrNoItems] = Field(default_factory=list)
+    roles: Annotated[dict[Name, Annotated[list[Text], OrNoItems]], OrNoKeys] = Field(
         default_factory=dict
     )
-    people: Annotated[dict[Address, Annotated[PersonConfig, _OrNoKeys]], _OrNoKeys] = Field(
+    people: Annotated[dict[Address, Annotated[PersonConfig, OrNoKeys]], OrNoKeys] = Field(
         default_factory=dict
     )
-    connections: Annotated[dict[Name, ConnectionConfig], _OrNoKeys] = Field(default_factory=dict)
+    connections: Annotated[dict[Name, ConnectionConfig], OrNoKeys] = Field(default_factory=dict)
+    tools: Annotated[dict[ToolName, ToolConfig], OrNoKeys] = Field(default_factory=dict)
+    agents: Annotated[dict[Name, AgentConfig], OrNoKeys] = Field(default_factory=dict)
 
     @cached_property
     def directory(self) -> Directory:
@@ -113,6 +105,8 @@ def parse_config(data: Any, platforms: Mapping[str, AddressFormat]) -> Config:
         *_channel_problems(config, platforms),
         *_alias_problems(config, list(data.get("people") or ())),
         *_member_problems(config),
+        *tool_problems(config.tools, config.connections),
+        *agent_problems(config.agents, config.tools),
     ]
     if problems:
         raise InvalidFields(problems)

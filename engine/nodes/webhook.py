@@ -1,26 +1,19 @@
 """The `webhook` node: calls a connection from the config."""
 
-import re
 from collections.abc import Iterator
-from typing import Annotated, Literal
-from urllib.parse import quote, unquote
 
-from pydantic import BeforeValidator, Field, JsonValue
+from pydantic import Field, JsonValue
 
+from sayso.engine.call_target import Method, path_of, path_problems
 from sayso.engine.config import Config
 from sayso.engine.durations import Duration, parse_duration
-from sayso.engine.errors import InvalidFields, Problem, unknown
+from sayso.engine.errors import Problem, unknown
 from sayso.engine.nodes.base import ERROR, Call, Finish, Node, Visit
 from sayso.engine.ports import CallResponse
-from sayso.engine.templates import render, render_path, template_problems
+from sayso.engine.templates import render, template_problems
 from sayso.engine.values import Text
 
 RETRY_FOR = "24h"
-
-Method = Annotated[
-    Literal["POST", "PUT", "PATCH", "DELETE", "GET"],
-    BeforeValidator(lambda value: value.upper() if isinstance(value, str) else value),
-]
 
 
 class WebhookNode(Node):
@@ -38,17 +31,13 @@ class WebhookNode(Node):
             cause = unknown("connection", self.connection, config.connections)
             yield Problem(("connection",), cause)
         yield from template_problems(self.body, ("json",))
-        yield from template_problems(self.path, ("path",))
-        yield from _path_problems(self.path)
+        yield from path_problems(self.path)
 
     def enter(self, visit: Visit) -> Call:
-        path = render_path(self.path, visit.scope, ("path",))
-        if problems := list(_path_problems(path)):
-            raise InvalidFields(problems)
         return Call(
             connection=self.connection,
             method=self.method,
-            path=quote(path, safe="/%?&=:@,+"),
+            path=path_of(self.path, visit.scope),
             body=render(self.body, visit.scope, ("json",)),
             retry_for=parse_duration(self.retry_for),
         )
@@ -59,10 +48,3 @@ class WebhookNode(Node):
         if fault:
             return Finish.failed(fault, status=status, body=body)
         return Finish("ok", {"status": status, "body": body})
-
-
-def _path_problems(path: str) -> Iterator[Problem]:
-    # Decoded first, because some servers resolve "..%2F" as they do "../".
-    segments = re.split(r"[/\\]", unquote(path.partition("?")[0]))
-    if re.match(r"[A-Za-z]+://|//", path) or {".", ".."} & set(segments):
-        yield Problem(("path",), "must stay beneath the connection's URL: no host, '.' or '..'")
