@@ -8,6 +8,7 @@ pytest_plugins = [
     "tests.support.databases",
     "tests.support.slack",
     "tests.support.teams",
+    "tests.support.model",
     "tests.support.server",
     "tests.support.office",
     "tests.support.processes",

@@ -1,0 +1,20 @@
+"""The operator's own Python code, named in the config as MODULE:NAME."""
+
+import importlib
+import pkgutil
+import sys
+from pathlib import Path
+
+from sayso.engine.errors import Invalid
+
+
+def import_object(path: str, folder: Path, owner: str) -> object:
+    """Modules in `folder` are found too. Each is loaded once, so an edit needs a restart."""
+    # Last, so that a file there never stands in for a module that sayso itself imports.
+    if str(folder) not in sys.path:
+        sys.path.append(str(folder))
+    importlib.invalidate_caches()
+    try:
+        return pkgutil.resolve_name(path)
+    except (Exception, SystemExit) as error:
+        raise Invalid(f"{owner}: cannot import {path} ({type(error).__name__}: {error})") from None

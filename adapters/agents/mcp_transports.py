@@ -1,0 +1,82 @@
+"""The two ways to reach an MCP server."""
+
+import shutil
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import httpx2
+from mcp import StdioServerParameters, stdio_client
+from mcp.client import Transport
+from mcp.client.streamable_http import streamable_http_client
+
+from sayso.adapters.agents.secrets import header_value, required
+from sayso.adapters.proxies import LOOPBACK_DIRECT
+from sayso.engine.errors import Invalid
+
+SHORTEST_SECRET = 8
+
+
+class TurnedAway(httpx2.RequestError):
+    """The server refused a request without acting on it."""
+
+
+class OverHttp:
+    def __init__(
+        self, owner: str, url: str, variables: Mapping[str, str], env: Mapping[str, str]
+    ) -> None:
+        headers = {name: header_value(env, variable, owner) for name, variable in variables.items()}
+        # A server may repeat a token without the "Bearer" before it.
+        self.secrets = _secret([*headers.values(), *(v.split()[-1] for v in headers.values())])
+        self._url = url
+        self._http = httpx2.AsyncClient(
+            headers=headers,
+            timeout=None,
+            mounts=LOOPBACK_DIRECT,
+            event_hooks={"response": [_notice_refusal]},
+        )
+
+    def open(self) -> Transport:
+        return streamable_http_client(
+            self._url, http_client=self._http, keep_open_on_network_error=True
+        )
+
+    async def aclose(self) -> None:
+        await self._http.aclose()
+
+
+class OverStdio:
+    def __init__(
+        self,
+        owner: str,
+        command: Sequence[str],
+        variables: Sequence[str],
+        env: Mapping[str, str],
+        folder: Path,
+    ) -> None:
+        passed = {variable: required(env, variable, owner) for variable in variables}
+        self.secrets = _secret([value for name, value in passed.items() if name != "PATH"])
+        name, *args = command
+        program = shutil.which(folder / name if "/" in name else name, path=passed.get("PATH"))
+        if not program:
+            raise Invalid(f"{owner}: found no program {name!r} to run; install it or give its path")
+        self._server = StdioServerParameters(
+            command=str(program), args=args, env=passed, cwd=folder
+        )
+
+    def open(self) -> Transport:
+        return stdio_client(self._server)
+
+    async def aclose(self) -> None:
+        """Each process ends with its session."""
+
+
+def _secret(values: Sequence[str]) -> list[str]:
+    """A short value is a setting, such as 1, and to hide it would garble every line of the log."""
+    return [value for value in values if len(value) >= SHORTEST_SECRET]
+
+
+async def _notice_refusal(response: httpx2.Response) -> None:
+    """The SDK reports these as it does a server's own failure, and without their status."""
+    if response.request.method == "POST" and response.status_code in (401, 403, 429):
+        cure = "" if response.status_code == 429 else "; check its headers_env"
+        raise TurnedAway(f"it answered {response.status_code}{cure}")

@@ -1,0 +1,107 @@
+"""An agent's model, on pydantic-ai. Every tool is a deferred one, which the engine runs."""
+
+import json
+import warnings
+from collections.abc import Mapping, Sequence
+from itertools import chain
+from pathlib import Path
+from pkgutil import iter_modules
+from typing import cast
+
+import pydantic_ai.models
+from pydantic_ai import (
+    Agent,
+    DeferredToolRequests,
+    DeferredToolResults,
+    ModelMessagesTypeAdapter,
+    ModelSettings,
+    ToolDefinition,
+    ToolFailed,
+    UsageLimits,
+)
+
+from sayso.adapters.agents.model_errors import translate
+from sayso.adapters.agents.providers import ModelSource
+from sayso.adapters.agents.slips import MAX_TRIES, EngineTools, MendReplies
+from sayso.engine.agent_config import AgentConfig
+from sayso.engine.agent_ports import Briefing, Request, Result, ToolSpec, Turn
+from sayso.engine.errors import Invalid, unknown
+from sayso.engine.values import Data
+
+# With its banner, pydantic-ai would start to look online for a newer version of itself.
+pydantic_ai.BANNER_ENABLED = False
+# It is sayso that sets this one, for every provider, so the warning would help nobody.
+warnings.filterwarnings("ignore", "The `max_retries` setting is not supported")
+
+
+class AgentModel:
+    def __init__(
+        self, name: str, config: AgentConfig, env: Mapping[str, str], folder: Path
+    ) -> None:
+        """Raises `Invalid` if the model cannot be used. It asks no provider."""
+        self._owner = f"agent {name!r}"
+        self._source = ModelSource(self._owner, config, env, folder)
+        self.secrets = self._source.secrets
+        self._agent = Agent[None, str | DeferredToolRequests](
+            self._source.model,
+            name=name,
+            output_type=[str, DeferredToolRequests],
+            model_settings=_settings(self._owner, config.settings),
+            retries=MAX_TRIES,
+            capabilities=[MendReplies()],
+        )
+
+    async def aclose(self) -> None:
+        await self._source.aclose()
+
+    async def turn(self, briefing: Briefing) -> Turn:
+        history = [*chain.from_iterable(briefing.recalled), *briefing.conversation]
+        try:
+            run = await self._agent.run(
+                briefing.prompt,
+                instructions=briefing.instructions or None,
+                message_history=ModelMessagesTypeAdapter.validate_json(json.dumps(history)),
+                deferred_tool_results=_deferred(briefing.results),
+                toolsets=[EngineTools([_definition(tool) for tool in briefing.tools])],
+                usage_limits=UsageLimits(request_limit=MAX_TRIES),
+            )
+            conversation = [*briefing.conversation, *json.loads(run.new_messages_json())]
+        except Exception as error:
+            raise translate(error, self._owner, self.secrets) from None
+        if isinstance(run.output, str):
+            return Turn(conversation, run.output)
+        requests = [
+            Request(c.tool_call_id, c.tool_name, c.args_as_dict()) for c in run.output.calls
+        ]
+        return Turn(conversation, run.response.text or "", requests)
+
+
+def _settings(owner: str, written: Data) -> ModelSettings:
+    """pydantic-ai ignores a key that it does not know. A provider's own start with its name."""
+    prefixes = tuple(f"{module.name}_" for module in iter_modules(pydantic_ai.models.__path__))
+    known = ModelSettings.__optional_keys__ - {"max_retries"}
+    for key in written:
+        if key not in known and not key.startswith(prefixes):
+            raise Invalid(f"{owner}: {unknown('setting', key, known)}")
+    return cast(ModelSettings, {**written, "max_retries": 0})
+
+
+def _definition(tool: ToolSpec) -> ToolDefinition:
+    return ToolDefinition(
+        name=tool.name,
+        description=tool.description,
+        parameters_json_schema=tool.parameters,
+        # Strict mode takes only some schemas, and the engine checks the arguments anyway.
+        strict=False,
+    )
+
+
+def _deferred(results: Sequence[Result]) -> DeferredToolResults | None:
+    calls = {r.request_id: ToolFailed(_text(r)) if r.failed else _text(r) for r in results}
+    return DeferredToolResults(calls={**calls}) if calls else None
+
+
+def _text(result: Result) -> str:
+    """Always text: pydantic-ai reads some stored objects back as files, which it would fetch."""
+    value = result.value
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

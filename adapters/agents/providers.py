@@ -1,0 +1,96 @@
+"""From an agent's `model`, `base_url` and `api_key_env` to a pydantic-ai model."""
+
+import inspect
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import httpx2
+from pydantic_ai.exceptions import UserError
+from pydantic_ai.models import Model, infer_model
+from pydantic_ai.models.openai import OpenAIChatModel
+from pydantic_ai.providers import Provider, infer_provider_class
+from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
+
+from sayso.adapters.agents.importing import import_object
+from sayso.adapters.agents.secrets import header_value, quotable
+from sayso.adapters.proxies import LOOPBACK_DIRECT
+from sayso.engine.agent_config import AgentConfig
+from sayso.engine.errors import Invalid
+
+_PYTHON = "python:"
+_WITHOUT_HTTPX2 = ("cohere", "groq", "huggingface")
+_FORMS = "write PROVIDER:NAME, as in openai:gpt-5, or give the base_url of the server that has it"
+
+
+class ModelSource:
+    def __init__(
+        self, owner: str, config: AgentConfig, env: Mapping[str, str], folder: Path
+    ) -> None:
+        """Raises `Invalid` if the model, its provider's package or its key is missing."""
+        self._owner = owner
+        self._config = config
+        self._env = env
+        self.secrets: list[str] = []
+        self._http = httpx2.AsyncClient(timeout=None, mounts=LOOPBACK_DIRECT)
+        if config.model.startswith(_PYTHON):
+            self.model = self._imported(folder)
+        elif config.base_url:
+            self.model = self._compatible(config.base_url)
+        else:
+            self.model = self._named()
+
+    async def aclose(self) -> None:
+        await self._http.aclose()
+
+    def _imported(self, folder: Path) -> Model:
+        if self._config.base_url or self._config.api_key_env:
+            raise self._invalid("a python: model takes no base_url or api_key_env; set them in it")
+        path = self._config.model.removeprefix(_PYTHON)
+        model = import_object(path, folder, self._owner)
+        if not isinstance(model, Model):
+            raise self._invalid(f"{path} should be an instance of pydantic_ai.models.Model")
+        return model
+
+    def _compatible(self, base_url: str) -> Model:
+        # Stored messages hold the provider's name, so it must not change.
+        provider = OpenAICompatibleProvider(
+            "openai-compatible", base_url=base_url, api_key=self._key(), http_client=self._http
+        )
+        # Any other colon is part of the name, as in Ollama's mistral:7b.
+        return OpenAIChatModel(self._config.model.removeprefix("openai:"), provider=provider)
+
+    def _named(self) -> Model:
+        name = self._config.model
+        if name != "test" and not all(name.partition(":")):
+            raise self._invalid(f"unknown model {name!r}; {_FORMS}")
+        try:
+            return infer_model(name, self._provider)
+        except ImportError as error:
+            raise self._invalid(f"{name} needs a package that is missing. {error}") from None
+        except (UserError, ValueError) as error:
+            raise self._invalid(f"{name} cannot be used. {error}") from None
+
+    def _provider(self, name: str) -> Provider[Any]:
+        try:
+            provider = infer_provider_class(name)
+        except ValueError:
+            raise self._invalid(f"unknown provider {name!r}; {_FORMS}") from None
+        options = {
+            "api_key": self._key(*provider.credential_env_vars),
+            "http_client": None if name in _WITHOUT_HTTPX2 else self._http,
+        }
+        # Not every provider has a key, or speaks HTTP.
+        taken = inspect.signature(provider).parameters
+        return provider(**{key: value for key, value in options.items() if value and key in taken})
+
+    def _key(self, *usual: str) -> str | None:
+        variables = [self._config.api_key_env] if self._config.api_key_env else usual
+        if not variables:
+            return None
+        variable = next((name for name in variables if self._env.get(name)), variables[0])
+        self.secrets.append(key := header_value(self._env, variable, self._owner))
+        return key
+
+    def _invalid(self, cause: str) -> Invalid:
+        return Invalid(f"{self._owner}: {quotable(cause, self.secrets)}")

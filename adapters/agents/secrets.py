@@ -1,0 +1,29 @@
+"""Secrets that the config names by their variables."""
+
+from collections.abc import Iterable, Mapping
+
+from sayso.engine.errors import Invalid
+from sayso.engine.values import well_formed
+
+MAX_QUOTE_LENGTH = 2000
+
+
+def required(env: Mapping[str, str], variable: str, owner: str) -> str:
+    if not (value := env.get(variable, "").strip()):
+        raise Invalid(f"{variable}: is not set, and {owner} needs it")
+    return value
+
+
+def header_value(env: Mapping[str, str], variable: str, owner: str) -> str:
+    value = required(env, variable, owner)
+    if not (value.isascii() and value.isprintable()):
+        raise Invalid(f"{variable}: must be one line of ASCII text")
+    return value
+
+
+def quotable(words: object, secrets: Iterable[str] = ()) -> str:
+    """Another program's words, made fit to store and show. A refusal often repeats the key."""
+    text = str(words)
+    for secret in sorted(secrets, key=len, reverse=True):
+        text = text.replace(secret, "[secret]")
+    return well_formed(text[:MAX_QUOTE_LENGTH])
