@@ -20,6 +20,7 @@ from sayso.bot.api.app import MAX_BODY_BYTES, build_api
 from sayso.bot.connections import Connections
 from sayso.bot.file_watch import FileWatch
 from sayso.bot.installation import open_database, read_config
+from sayso.bot.mcp.http import McpEndpoint
 from sayso.bot.platforms import PLATFORMS
 from sayso.bot.settings import OidcSettings, ServerSettings
 from sayso.bot.web import build_pages
@@ -67,21 +68,24 @@ class Sayso:
             )
             for platform in PLATFORMS.values()
         ]
+        mcp = McpEndpoint(self.engine)
         return Starlette(
             routes=[
                 Route("/healthz", self._health),
                 Mount("/api", build_api(self.engine)),
+                Route("/mcp", mcp),
+                Route("/mcp/", mcp),
                 *callbacks,
                 *extra_routes,
                 Mount("/", build_pages(self.engine, self._sign_on)),
             ],
             middleware=[Middleware(SubPath, unquote(urlsplit(self.public_url).path))],
             exception_handlers={ClientDisconnect: lambda *_: Response(status_code=400)},
-            lifespan=self._lifespan,
+            lifespan=partial(self._lifespan, mcp),
         )
 
     @asynccontextmanager
-    async def _lifespan(self, _: Starlette) -> AsyncIterator[None]:
+    async def _lifespan(self, mcp: McpEndpoint, _: Starlette) -> AsyncIterator[None]:
         async with AsyncExitStack() as stack:
             stack.callback(self.engine.context.database.close)
             stack.push_async_callback(self._connections.aclose)
@@ -89,6 +93,7 @@ class Sayso:
                 await stack.enter_async_context(chat.running(self.engine.desk))
             chats = {n: self.chats.get(n, p.missing_credentials) for n, p in PLATFORMS.items()}
             await stack.enter_async_context(self.engine.running(chats, self._connections.current))
+            await stack.enter_async_context(mcp.running())
             stack.callback(asyncio.create_task(self._follow_config()).cancel)
             yield
 

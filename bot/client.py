@@ -1,17 +1,19 @@
-"""A client of the HTTP API that rides out a restart of the server."""
+"""Clients of the HTTP API, which ride out a restart of the server."""
 
+import asyncio
 import json
 import math
 import secrets
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import httpx2
 
 from sayso.adapters.proxies import LOOPBACK_DIRECT
 from sayso.bot.settings import ClientSettings
-from sayso.engine.errors import Invalid, SaysoError
+from sayso.engine.errors import Invalid, SaysoError, Unavailable
 
 Resource = dict[str, Any]
 
@@ -21,7 +23,7 @@ BRIEF_PATIENCE = 5
 PATIENCE_ONCE_SENT = 60
 
 
-class NoAnswer(SaysoError):
+class NoAnswer(Unavailable):
     """Nothing came back from sayso itself, so the same request may work later."""
 
 
@@ -38,19 +40,9 @@ class Refused(SaysoError):
 class Client:
     def __init__(self, settings: ClientSettings, notify: Callable[[str], None]) -> None:
         """`notify` is told when the server goes away."""
-        token = settings.token.get_secret_value() if settings.token else ""
-        if not token:
-            raise Invalid("SAYSO_TOKEN is not set. Make one with: sayso token create --agent NAME")
-        if not (token.isascii() and token.isprintable()):
-            raise Invalid("SAYSO_TOKEN: must be one line of ASCII text")
         self._url = settings.server_url
         self._notify = notify
-        self._http = httpx2.Client(
-            base_url=f"{self._url}/api/v1",
-            headers={"Authorization": f"Bearer {token}", "Content-Type": "application/json"},
-            timeout=httpx2.Timeout(POLL_SECONDS + 15, connect=BRIEF_PATIENCE),
-            mounts=LOOPBACK_DIRECT,
-        )
+        self._http = httpx2.Client(**_connection(settings))
 
     def create(self, path: str, body: Resource) -> Resource:
         """Creates one thing, however many attempts that takes."""
@@ -93,21 +85,75 @@ class Client:
             time.sleep(PAUSE_SECONDS)
 
     def _send(self, method: str, path: str, **options: Any) -> Resource:
+        with _reaching(self._url):
+            return _resource(self._http.request(method, path, **options), self._url)
+
+
+class AsyncClient:
+    """For a caller that has several requests open, and must itself answer by a deadline."""
+
+    def __init__(self, settings: ClientSettings) -> None:
+        self._url = settings.server_url
+        self._http = httpx2.AsyncClient(**_connection(settings))
+
+    async def aclose(self) -> None:
+        await self._http.aclose()
+
+    async def insist(self, method: str, path: str, deadline: float, **options: Any) -> Resource:
+        """Try until `deadline`, on the loop's clock. The request must be safe to repeat."""
+        fault = NoAnswer(f"No reply from {self._url} in time.")
         try:
-            response = self._http.request(method, path, **options)
-        except (httpx2.ConnectError, httpx2.ConnectTimeout) as error:
-            raise NotSent(f"Cannot reach sayso at {self._url}: {error}.") from None
-        except httpx2.RequestError as error:
-            raise NoAnswer(f"No reply from {self._url} ({type(error).__name__}).") from None
-        try:
-            body = response.json()
-        except ValueError:
-            body = None
-        keys = body.keys() if isinstance(body, dict) else set()
-        if response.is_success and {"id", "status"} <= keys:
-            return dict(body)
-        if {"detail", "code"} <= keys:
-            raise NoAnswer(body["detail"]) if response.is_server_error else Refused(body)
-        # A proxy speaks for a server that is down, and not always with a 5xx.
-        kind = NoAnswer if response.is_server_error else NotSent
-        raise kind(f"{self._url} answered {response.status_code}, but not as sayso does.")
+            async with asyncio.timeout_at(deadline):
+                while True:
+                    try:
+                        return await self._send(method, path, **options)
+                    except NoAnswer as latest:
+                        fault = latest
+                    await asyncio.sleep(PAUSE_SECONDS)
+        except TimeoutError:
+            raise fault from None
+
+    async def _send(self, method: str, path: str, **options: Any) -> Resource:
+        with _reaching(self._url):
+            return _resource(await self._http.request(method, path, **options), self._url)
+
+
+def _connection(settings: ClientSettings) -> dict[str, Any]:
+    token = settings.token.get_secret_value() if settings.token else ""
+    if not token:
+        raise Invalid("SAYSO_TOKEN is not set. Make one with: sayso token create --agent NAME")
+    if not (token.isascii() and token.isprintable()):
+        raise Invalid("SAYSO_TOKEN: must be one line of ASCII text")
+    return {
+        "base_url": f"{settings.server_url}/api/v1",
+        "headers": {"Authorization": f"Bearer {token}", "Content-Type": "application/json"},
+        "timeout": httpx2.Timeout(POLL_SECONDS + 15, connect=BRIEF_PATIENCE),
+        # Each wait holds a connection, and must not keep another request from getting one.
+        "limits": httpx2.Limits(max_connections=None),
+        "mounts": LOOPBACK_DIRECT,
+    }
+
+
+@contextmanager
+def _reaching(url: str) -> Iterator[None]:
+    try:
+        yield
+    except (httpx2.ConnectError, httpx2.ConnectTimeout) as error:
+        raise NotSent(f"Cannot reach sayso at {url}: {error}.") from None
+    except httpx2.RequestError as error:
+        raise NoAnswer(f"No reply from {url} ({type(error).__name__}).") from None
+
+
+def _resource(response: httpx2.Response, url: str) -> Resource:
+    try:
+        body = response.json()
+    except ValueError:
+        body = None
+    keys = body.keys() if isinstance(body, dict) else set()
+    if response.is_success and {"id", "status"} <= keys:
+        return dict(body)
+    if {"detail", "code"} <= keys:
+        raise NoAnswer(body["detail"]) if response.is_server_error else Refused(body)
+    # A proxy speaks for a server that is down, and not always with a 5xx.
+    kind = NoAnswer if response.is_server_error else NotSent
+    raise kind(f"{url} answered {response.status_code}, but not as sayso does.")

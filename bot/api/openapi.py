@@ -1,16 +1,15 @@
 """The OpenAPI description, generated from the models that check requests and shape responses."""
 
 import re
+from collections.abc import Sequence
 from importlib.metadata import version
 from typing import Any
 
 from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
-from sayso.bot.api.operations import OPERATIONS, Operation
-from sayso.bot.api.shapes import Error
-
-MAX_KEY_LENGTH = 255
+from sayso.bot.api.operations import Operation
+from sayso.bot.api.shapes import MAX_KEY_LENGTH, Error
 
 _REF = "#/components/schemas/{model}"
 _ERRORS = {
@@ -25,14 +24,14 @@ _ERRORS = {
 _ONLY_ON_POST = ("409", "413")
 
 
-def describe(public_url: str) -> dict[str, Any]:
+def describe(operations: Sequence[Operation], public_url: str) -> dict[str, Any]:
     models: list[type[BaseModel]] = [Error]
     models += [
-        model for op in OPERATIONS for model in (op.returns, op.body) if isinstance(model, type)
+        model for op in operations for model in (op.returns, op.body) if isinstance(model, type)
     ]
     _, schemas = models_json_schema([(model, "validation") for model in models], ref_template=_REF)
     paths: dict[str, dict[str, Any]] = {}
-    for operation in OPERATIONS:
+    for operation in operations:
         paths.setdefault(f"/api{operation.path}", {})[operation.method.lower()] = _entry(operation)
     return {
         "openapi": "3.1.0",
@@ -49,10 +48,10 @@ def describe(public_url: str) -> dict[str, Any]:
 
 def _entry(operation: Operation) -> dict[str, Any]:
     responses = {"200": {"description": "Success.", **_content(operation.returns)}}
-    if operation.creates:
+    if operation.creates and operation.status_if_new == 201:
         responses["200"]["description"] = "What this Idempotency-Key created earlier."
         responses["201"] = {"description": "Created.", **_content(operation.returns)}
-    for status, description in _ERRORS.items():
+    for status, description in sorted({**_ERRORS, **operation.errors}.items()):
         if operation.method == "POST" or status not in _ONLY_ON_POST:
             responses[status] = {"description": description, **_content(Error)}
     entry: dict[str, Any] = {

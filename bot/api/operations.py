@@ -1,7 +1,7 @@
 """What each route takes, does and returns."""
 
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 from pydantic import BaseModel
@@ -76,7 +76,10 @@ class Operation:
     query: type[Document] = NoQuery
     body: type[Document] | None = None
     creates: bool = False
-    """It takes an `Idempotency-Key`, and answers 201 the first time."""
+    """It takes an `Idempotency-Key`, and answers `status_if_new` the first time."""
+    status_if_new: int = 201
+    errors: Mapping[str, str] = field(default_factory=dict)
+    """The statuses whose meaning is not the usual one."""
 
 
 async def create_task(call: Call) -> TaskResource:

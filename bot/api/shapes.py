@@ -1,17 +1,29 @@
 """The API's own query strings and envelopes. Tasks and runs are the engine's shapes."""
 
-from typing import Annotated
+from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, Field
 
 from sayso.engine.audit_export import ExportFormat
+from sayso.engine.errors import InvalidFields, SaysoError
 from sayso.engine.resources import EventResource, TaskResource
 from sayso.engine.services.audit import AuditQuery
 from sayso.engine.status import TaskStatus
-from sayso.engine.values import Document
+from sayso.engine.values import Document, check_data, well_formed
 
 MAX_WAIT = 60
 MAX_LIMIT = 200
+MAX_KEY_LENGTH = 255
+
+
+def check_values(body: dict[str, Any]) -> dict[str, Any]:
+    """The limits that hold for every body, whatever its shape."""
+    for key, value in body.items():
+        try:
+            check_data(value)
+        except ValueError as error:
+            raise InvalidFields.at(key, str(error)) from None
+    return body
 
 
 class NoQuery(Document):
@@ -57,4 +69,12 @@ class EventList(BaseModel):
 class Error(BaseModel):
     detail: str = Field(description="A sentence for a person.")
     code: str = Field(description="A stable name for a program.")
-    task: TaskResource | None = Field(default=None, description="Only with `already_resolved`.")
+    task: TaskResource | None = Field(
+        default=None,
+        exclude_if=lambda task: task is None,
+        description="Only with `already_resolved`.",
+    )
+
+    @classmethod
+    def of(cls, error: SaysoError) -> Self:
+        return cls(detail=well_formed(str(error))[:2000], code=error.code)

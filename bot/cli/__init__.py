@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from sayso.bot.cli import asking, credentials, files, serving
+from sayso.bot.cli import asking, credentials, files, mcp, serving
 
 app = typer.Typer(
     name="sayso",
@@ -28,7 +28,7 @@ def _panel(name: str, *commands: Callable[..., None]) -> None:
 
 
 _panel("Set up and serve", serving.demo, files.init, files.validate, files.manifest, serving.serve)
-_panel("Wait for a person", asking.ask, asking.run)
+_panel("Wait for a person", asking.ask, asking.run, mcp.mcp)
 _panel("Access", credentials.login_link)
 app.add_typer(credentials.tokens, rich_help_panel="Access")
 app.add_typer(credentials.sessions, rich_help_panel="Access")

@@ -89,6 +89,7 @@ def test_responses_match_the_published_description(server):
     description = httpx2.get(f"{server.url}/api/openapi.json").json()
     api, run = server.api(ROOT), server.start_run()
     task = run["pending_tasks"][0]
+    studio = "/studio/projects/{project}/workflows/{name}"
     requests = [
         ("post", "/tasks", "", {"title": "Go?"}),
         ("post", "/tasks", "", {}),
@@ -99,14 +100,18 @@ def test_responses_match_the_published_description(server):
         ("post", "/tasks/{id}/cancel", task, None),
         ("get", "/tasks/{id}", task, None),
         ("get", "/tasks/{id}/history", task, None),
-        ("post", "/workflows/{name}/runs", "deploy", {}),
+        ("post", "/workflows/{name}/runs", "", {}),
         ("get", "/audit", "", None),
         ("get", "/runs/{id}", run["id"], None),
         ("post", "/runs/{id}/cancel", server.start_run()["id"], None),
+        ("post", f"{studio}/run", "", {"variables": run["input"]}),
+        ("post", f"{studio}/instances/{{id}}/human-task", run["id"], {"action": "maybe"}),
     ]
 
     for method, path, value, body in requests:
-        response = api.request(method, path.format(id=value, name=value), json=body)
+        response = api.request(
+            method, path.format(id=value, name="deploy", project="any"), json=body
+        )
         responses = description["paths"][f"/api/v1{path}"][method]["responses"]
         media_type = response.headers["content-type"]
         schema = responses[str(response.status_code)]["content"][media_type]["schema"]

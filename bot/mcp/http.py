@@ -1,0 +1,95 @@
+"""`/mcp`: streamable HTTP with no sessions, so that any replica can serve any request."""
+
+import time
+from contextlib import AbstractAsyncContextManager
+from urllib.parse import urlsplit
+
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from mcp.server.transport_security import TransportSecuritySettings
+from pydantic import BaseModel
+from starlette.requests import Request
+from starlette.types import Message, Receive, Scope, Send
+
+from sayso.bot.api import responses
+from sayso.bot.api.app import authenticate, read_body
+from sayso.bot.api.operations import Call, Operation
+from sayso.bot.api.shapes import check_values
+from sayso.bot.client import Resource
+from sayso.bot.mcp.server import Context, Order, build_server
+from sayso.bot.mcp.tools import Subject
+from sayso.engine.errors import SaysoError
+from sayso.engine.services.engine import Engine
+from sayso.engine.store.credentials import Credential
+
+
+class McpEndpoint:
+    """An ASGI application, which serves while it is `running`."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        public = urlsplit(engine.context.public_url)
+        self._transport = StreamableHTTPSessionManager(
+            build_server(self._api_for),
+            stateless=True,
+            json_response=True,
+            json_cancel_on_disconnect=True,
+            # A proxy may send any Host, and a page that rebinds a name to us has no token.
+            security_settings=TransportSecuritySettings(
+                validate_host=False, allowed_origins=[f"{public.scheme}://{public.netloc}"]
+            ),
+        )
+
+    def running(self) -> AbstractAsyncContextManager[None]:
+        return self._transport.run()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope, receive)
+        try:
+            token = await authenticate(self._engine, request)
+            unread = [{"type": "http.request", "body": await read_body(request)}]
+        except SaysoError as error:
+            await responses.refuse(self._engine, request, error)(scope, receive, send)
+            return
+
+        async def replay() -> Message:
+            return unread.pop() if unread else await receive()
+
+        await self._transport.handle_request({**scope, "auth": token}, replay, send)
+
+    def _api_for(self, ctx: Context) -> "LocalApi":
+        assert ctx.request is not None
+        return LocalApi(self._engine, ctx.request.auth)
+
+
+class LocalApi:
+    """Calls the operations' handlers, as the API's own routes do."""
+
+    def __init__(self, engine: Engine, token: Credential) -> None:
+        self._engine = engine
+        self._token = token
+        self._began = time.monotonic()
+
+    async def perform(self, order: Order) -> Resource:
+        shape = order.operation.body
+        body = shape.parse(check_values(order.body)) if shape else None
+        return await self._handle(order.operation, order.path, {}, body, order.idempotency_key)
+
+    async def wait(self, subject: Subject, found: Resource, seconds: float) -> Resource:
+        left = max(0, self._began + seconds - time.monotonic())
+        return await self._handle(subject.reader, {"id": found["id"]}, {"wait": left})
+
+    def report(self, error: SaysoError) -> Resource:
+        return responses.report(self._engine, error).model_dump(mode="json")
+
+    async def _handle(
+        self,
+        operation: Operation,
+        path: dict[str, str],
+        query: dict[str, float],
+        body: BaseModel | None = None,
+        key: str | None = None,
+    ) -> Resource:
+        call = Call(self._engine, self._token, path, operation.query.parse(query), body, key)
+        result = await operation.handler(call)
+        assert isinstance(result, BaseModel)
+        return result.model_dump(mode="json")

@@ -1,0 +1,96 @@
+"""Turns a call of a tool into operations of the API, whichever transport brought it."""
+
+import json
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from importlib.metadata import version
+from typing import Any, Protocol
+
+from mcp import types
+from mcp.server import Server, ServerRequestContext
+
+from sayso.bot.api.operations import Operation
+from sayso.bot.client import Resource
+from sayso.bot.mcp.tools import INSTRUCTIONS, TOOLS, Subject, Tool
+from sayso.engine.errors import NotFound, SaysoError, Unavailable, unknown
+
+Context = ServerRequestContext[Any]
+
+
+@dataclass(frozen=True)
+class Order:
+    """A tool's arguments, sorted into the parts of an API request."""
+
+    operation: Operation
+    path: dict[str, str]
+    body: dict[str, Any]
+    idempotency_key: str | None
+    wait: float
+
+    @classmethod
+    def read(cls, tool: Tool, arguments: dict[str, Any]) -> "Order":
+        """The body is left for the API to check, unknown keys included."""
+        names = {field.alias or name for name, field in tool.arguments.model_fields.items()}
+        body = {k: v for k, v in arguments.items() if tool.operation.body and k not in names}
+        # Some models must send every argument, and send null for those that they do not want.
+        given = {k: v for k, v in arguments.items() if k not in body and v is not None}
+        own = tool.arguments.parse(given).model_dump()
+        key, wait = own.pop("idempotency_key", None), own.pop("wait", 0)
+        return cls(tool.operation, own, body, key or None, wait)
+
+
+class Api(Protocol):
+    """The API, as one token and for one call of a tool. Its methods raise `SaysoError`."""
+
+    async def perform(self, order: Order) -> Resource:
+        """Carry out the operation, without waiting for an end."""
+
+    async def wait(self, subject: Subject, found: Resource, seconds: float) -> Resource:
+        """What was found, once it has ended or the call has lasted that long."""
+
+    def report(self, error: SaysoError) -> Resource:
+        """The error's body, as the API would send it."""
+
+
+def build_server(api_for: Callable[[Context], Api]) -> Server[Any]:
+    listings = {name: tool.listing() for name, tool in TOOLS.items()}
+
+    async def list_tools(_: Context, params: object) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=list(listings.values()))
+
+    async def call_tool(ctx: Context, params: types.CallToolRequestParams) -> types.CallToolResult:
+        api = api_for(ctx)
+        try:
+            return await _call(api, params.name, params.arguments or {})
+        except SaysoError as error:
+            # As text alone, because clients check structured content against the output schema.
+            return types.CallToolResult(content=[_json(api.report(error))], is_error=True)
+
+    return Server(
+        "sayso",
+        version=version("sayso"),
+        instructions=INSTRUCTIONS,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+    )
+
+
+async def _call(api: Api, name: str, arguments: dict[str, Any]) -> types.CallToolResult:
+    """If the client goes away or cancels, only the wait ends: the task or run stays."""
+    if name not in TOOLS:
+        raise NotFound(unknown("tool", name, TOOLS))
+    order, subject = Order.read(TOOLS[name], arguments), TOOLS[name].subject
+    found = await api.perform(order)
+    if order.wait and not subject.ended(found):
+        # An error here would cost the caller the id to resume with.
+        with suppress(Unavailable):
+            found = await api.wait(subject, found, order.wait)
+    content: list[types.ContentBlock] = [_json(found)]
+    if not subject.ended(found):
+        content.append(types.TextContent(text=subject.advice.format(id=found["id"])))
+    return types.CallToolResult(content=content, structured_content=found)
+
+
+def _json(value: Resource) -> types.TextContent:
+    return types.TextContent(text=json.dumps(value, ensure_ascii=False))
