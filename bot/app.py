@@ -1,7 +1,6 @@
 """Wires the engine, the adapters and the routes into one ASGI application."""
 
 import asyncio
-import logging
 from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
@@ -16,9 +15,10 @@ from starlette.routing import BaseRoute, Mount, Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from sayso.adapters.platform import Platform
+from sayso.bot.agents import Agents
 from sayso.bot.api.app import MAX_BODY_BYTES, build_api
+from sayso.bot.config_changes import ConfigChanges
 from sayso.bot.connections import Connections
-from sayso.bot.file_watch import FileWatch
 from sayso.bot.installation import open_database, read_config
 from sayso.bot.mcp.http import McpEndpoint
 from sayso.bot.platforms import PLATFORMS
@@ -28,35 +28,36 @@ from sayso.engine.config import Config
 from sayso.engine.errors import Invalid, Unavailable
 from sayso.engine.services.context import Clock, utc_now
 from sayso.engine.services.engine import Engine
-from sayso.engine.workflow_files import load_workflows, workflow_paths
-
-log = logging.getLogger(__name__)
 
 
 class Sayso:
-    """One installation, ready to serve. Bad settings or files raise before anything is stored."""
+    """One installation, ready to serve once it is prepared."""
 
     def __init__(self, env: Mapping[str, str], own_url: str, clock: Clock = utc_now) -> None:
         """`own_url` is where the server listens, for links when no public URL is set."""
-        self._settings = settings = ServerSettings.read(env)
-        self._config_file = FileWatch(settings.config)
+        settings = ServerSettings.read(env)
+        self._config_changes = ConfigChanges(settings)
         config = read_config(settings)
-        self._workflows = load_workflows(workflow_paths(settings.workflows), config)
+        folder = settings.config.parent
         self._connections = Connections(env)
         self._connections.follow(config)
+        self._agents = Agents(env, folder)
+        self._agents.follow(config)
         self.chats = {name: chat for name, p in PLATFORMS.items() if (chat := p.connect(env))}
         self._sign_on = OidcSettings.read(env)
         groups = [settings, self._sign_on, *(p.settings.read(env) for p in PLATFORMS.values())]
         self._secrets = [secret for group in groups for secret in group.secrets()]
         self.public_url = settings.public_url or own_url
-        self.engine = Engine(open_database(settings), config, self.public_url, clock)
+        self.engine = Engine(
+            open_database(settings), config, folder, settings.workflows, self.public_url, clock
+        )
 
     def secrets(self) -> list[str]:
         """The values that must never reach a log. A new config can add to them."""
-        return [*self._secrets, *self._connections.secrets]
+        return [*self._secrets, *self._connections.secrets, *self._agents.secrets]
 
     def prepare(self) -> None:
-        self.engine.prepare(self._workflows)
+        self.engine.prepare()
 
     def asgi(self, extra_routes: Sequence[BaseRoute] = ()) -> Starlette:
         callbacks = [
@@ -89,39 +90,24 @@ class Sayso:
         async with AsyncExitStack() as stack:
             stack.callback(self.engine.context.database.close)
             stack.push_async_callback(self._connections.aclose)
+            stack.push_async_callback(self._agents.aclose)
             for chat in self.chats.values():
                 await stack.enter_async_context(chat.running(self.engine.desk))
             chats = {n: self.chats.get(n, p.missing_credentials) for n, p in PLATFORMS.items()}
-            await stack.enter_async_context(self.engine.running(chats, self._connections.current))
+            outside = (self._connections.current, self._agents.models, self._agents.toolboxes)
+            await stack.enter_async_context(self.engine.running(chats, *outside))
             await stack.enter_async_context(mcp.running())
-            stack.callback(asyncio.create_task(self._follow_config()).cancel)
+            following = self._config_changes.follow(self.engine, self._connect)
+            stack.callback(asyncio.create_task(following).cancel)
             yield
 
-    async def _follow_config(self) -> None:
-        async for _ in self._config_file.changes():
-            try:
-                await self.engine.reconfigure(self._reread_config())
-            except Invalid as error:
-                log.error(
-                    "The config was not reloaded, and the last one stays in force.\n%s", error
-                )
-            except Exception:
-                log.exception("Reloading the config met an unexpected error")
-            else:
-                log.info("Reloaded %s", self._settings.config)
-
-    def _reread_config(self) -> Config:
-        """It must suit the workflows in force, as it would have to at start-up."""
-        config = read_config(self._settings)
-        if not config.model_fields_set:
-            raise Invalid(f"{self._settings.config}: is empty")
-        for file in self._workflows:
-            try:
-                file.workflow.check(config)
-            except Invalid as error:
-                raise Invalid(f"{file.path} would break: {error}") from None
-        self._connections.follow(config)
-        return config
+    def _connect(self, config: Config) -> None:
+        try:
+            self._agents.follow(config)
+            self._connections.follow(config)
+        except Invalid:
+            self._agents.follow(self.engine.context.config)
+            raise
 
     async def _callback(self, platform: Platform, request: Request) -> Response:
         if chat := self.chats.get(platform.name):

@@ -17,15 +17,15 @@ class FileWatch:
         self._path = path
         self._known = self._stamp()
 
-    async def changes(self) -> AsyncIterator[None]:
-        """Yields once a change has stood for a whole poll, so a half-written file is not read."""
+    async def polls(self) -> AsyncIterator[bool]:
+        """True once a change has stood for a whole poll, so a half-written file is not read."""
         previous = self._known
         while True:
             await asyncio.sleep(POLL_SECONDS)
             stamp = self._stamp()
-            if stamp == previous != self._known:
+            if changed := stamp == previous != self._known:
                 self._known = stamp
-                yield
+            yield changed
             previous = stamp
 
     def _stamp(self) -> Stamp:

@@ -1,6 +1,7 @@
 """Opens what an installation keeps on disk: its config and its database."""
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 import sqlalchemy as sa
@@ -9,8 +10,9 @@ from sayso.bot.platforms import ADDRESS_FORMATS
 from sayso.bot.settings import ServerSettings
 from sayso.engine.config import Config, load_config
 from sayso.engine.errors import Invalid
-from sayso.engine.store.database import Database
-from sayso.engine.workflow_files import load_workflows, workflow_paths
+from sayso.engine.store.database import Database, Transaction
+from sayso.engine.store.migrate import migrate
+from sayso.engine.workflow_files import read_workflows, workflow_paths, workflows_of
 
 
 def read_config(settings: ServerSettings) -> Config:
@@ -18,8 +20,8 @@ def read_config(settings: ServerSettings) -> Config:
 
 
 def workflow_names(settings: ServerSettings) -> list[str]:
-    files = load_workflows(workflow_paths(settings.workflows), read_config(settings))
-    return [file.workflow.name for file in files]
+    files = read_workflows(workflow_paths(settings.workflows), read_config(settings))
+    return list(workflows_of(files))
 
 
 def open_database(settings: ServerSettings) -> Database:
@@ -31,6 +33,15 @@ def open_database(settings: ServerSettings) -> Database:
     with suppress(OSError):
         path.touch(0o600, exist_ok=False)
     return Database(sa.URL.create("sqlite", database=str(path)))
+
+
+@contextmanager
+def transaction(settings: ServerSettings) -> Iterator[Transaction]:
+    """For a command that works on the database, whether or not a server runs."""
+    with closing(open_database(settings)) as database:
+        migrate(database)
+        with database.writing() as tx:
+            yield tx
 
 
 def _existing_config(settings: ServerSettings) -> Path:

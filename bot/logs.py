@@ -10,7 +10,17 @@ Secrets = Callable[[], Iterable[str]]
 
 _SHAPES = (SECRET_PATTERN, r"eyJ[\w-]+\.[\w-]+\.[\w-]*", r"(?<=Bearer )[\w.~+/=-]+")
 # These log whole URLs and payloads at their lower levels.
-_TALKATIVE = ("alembic", "authlib", "dbos", "httpx2", "slack_bolt", "slack_sdk", "uvicorn")
+_TALKATIVE = (
+    "alembic",
+    "authlib",
+    "dbos",
+    "httpx2",
+    "mcp",
+    "openai",
+    "slack_bolt",
+    "slack_sdk",
+    "uvicorn",
+)
 
 
 class RedactingFormatter(logging.Formatter):
@@ -28,5 +38,6 @@ def configure_logging(secrets: Secrets = tuple, level: int = logging.INFO) -> No
     handler = logging.StreamHandler()
     handler.setFormatter(RedactingFormatter(secrets))
     logging.basicConfig(level=level, handlers=[handler], force=True)
+    logging.captureWarnings(True)
     for name in _TALKATIVE:
         logging.getLogger(name).setLevel(logging.WARNING)

@@ -6,7 +6,7 @@ from pathlib import Path
 from sayso.bot.installation import read_config
 from sayso.bot.settings import ServerSettings
 from sayso.engine.errors import Invalid
-from sayso.engine.workflow_files import load_workflows, workflow_paths
+from sayso.engine.workflow_files import load_workflows, read_workflows, workflow_paths, workflows_of
 from sayso.engine.yamlfile import YamlFile
 
 _WORKFLOW_KEYS = {"name", "start", "nodes"}
@@ -21,7 +21,12 @@ def validate_files(paths: Sequence[Path], settings: ServerSettings) -> list[Path
     for config in configs or [_config_for(workflows, settings)]:
         installation = ServerSettings(config=config)
         its_workflows = workflows or workflow_paths(installation.workflows)
-        load_workflows(its_workflows, read_config(installation))
+        its_config = read_config(installation)
+        # A subflow may be in a file that was not named.
+        beside = read_workflows(
+            workflow_paths(installation.workflows) if workflows else [], its_config
+        )
+        load_workflows(its_workflows, its_config, workflows_of(beside))
         checked += [config, *its_workflows]
     return checked
 

@@ -62,7 +62,7 @@ class ToolConfig(Document):
     method: Method = "POST"
     path: Text = ""
     parameters: Data = Field(default_factory=NO_ARGUMENTS.copy)
-    only: list[Text] | None = Field(None, min_length=1)
+    only: list[Text] | None = Field(default=None, min_length=1)
     """The tools of an MCP server that may be used. None means all."""
     approval: Literal["required", "none"] = "none"
     idempotent: StrictBool = False

@@ -88,6 +88,14 @@ class Config(Document):
     def addresses_on(self, platform: str) -> tuple[str, ...]:
         return tuple(entry[platform] for entry in self.channels.values() if platform in entry)
 
+    def tool(self, name: str) -> ToolConfig | None:
+        """The entry of a tool that is named as ENTRY or, on an MCP server, as ENTRY.TOOL."""
+        return self.tools.get(name.partition(".")[0])
+
+    def needs_approval(self, tool: str) -> bool:
+        entry = self.tool(tool)
+        return entry is not None and entry.needs_approval
+
     def manager_of(self, person: str | None) -> str | None:
         entry = self.people.get(self.directory.record(person)) if person else None
         return self.directory.record(entry.manager) if entry and entry.manager else None

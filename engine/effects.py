@@ -6,16 +6,16 @@ from datetime import datetime
 from pydantic import JsonValue
 
 from sayso.engine.ports import MessageRef
-from sayso.engine.status import CallState, DeliveryState, Purpose
+from sayso.engine.status import ActionKind, CallState, DeliveryState, Purpose
 
 
 @dataclass(frozen=True)
 class Delivery:
-    """One copy of a task, in one channel or to one person."""
+    """One copy of a task, or of an agent step's progress, in one channel or to one person."""
 
     id: str
     run_id: str
-    task_id: str
+    task_id: str | None
     position: int
     channel: str
     platform: str
@@ -38,6 +38,13 @@ class Delivery:
     """The one job that may act. Any earlier job finds that it was replaced, and does nothing."""
     due_at: datetime | None = None
     """When to check that the job is still alive. None if there is nothing to do."""
+    step: int | None = None
+    """The step whose progress it shows, if it has no task."""
+
+    @property
+    def subject(self) -> str:
+        """For the log."""
+        return f"Task {self.task_id}" if self.task_id else f"Run {self.run_id}, step {self.step}"
 
     @property
     def whereabouts(self) -> dict[str, str]:
@@ -94,6 +101,30 @@ class OutgoingCall:
 
 
 @dataclass(frozen=True)
+class Action:
+    """One turn of a model, or one call of a tool."""
+
+    id: str
+    run_id: str
+    step: int
+    kind: ActionKind
+    name: str
+    """The agent, or the tool."""
+    created_at: datetime
+    args: dict[str, JsonValue] = field(default_factory=dict)
+    request_id: str | None = None
+    """The model's id for this call, if an agent asked for it."""
+    approved: bool = False
+    state: CallState = CallState.QUEUED
+    started_at: datetime | None = None
+    """Set before an attempt, and kept for as long as it is unknown what came of it."""
+    error: str | None = None
+    attempts: int = 0
+    job_number: int = 0
+    due_at: datetime | None = None
+
+
+@dataclass(frozen=True)
 class TaskAsked:
     """Post the task to its channels."""
 
@@ -121,8 +152,26 @@ class TaskEnded:
 
 
 @dataclass(frozen=True)
-class RunCancelled:
-    """Stop retrying the run's webhooks."""
+class StepStopped:
+    """Drop the calls and actions that a step still had queued."""
+
+    step: int
 
 
-Effect = TaskAsked | TaskChanged | Remind | TaskEnded | RunCancelled | OutgoingCall
+@dataclass(frozen=True)
+class StepProgressed:
+    """Post or update an agent step's progress."""
+
+    step: int
+
+
+Effect = (
+    TaskAsked
+    | TaskChanged
+    | Remind
+    | TaskEnded
+    | StepStopped
+    | StepProgressed
+    | OutgoingCall
+    | Action
+)

@@ -1,25 +1,31 @@
-"""Moves a run along its workflow's edges until it must wait or has ended. No I/O."""
+"""One change to a run, as the rules build it up. No I/O."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from datetime import datetime
+from typing import Any
 
 from pydantic import JsonValue
 
 from sayso.engine import policy
 from sayso.engine.config import Config
 from sayso.engine.durations import parse_duration
-from sayso.engine.effects import Effect, OutgoingCall, TaskAsked, TaskChanged
-from sayso.engine.errors import Invalid
-from sayso.engine.nodes.base import ERROR, Ask, Call, EndRun, Finish, Sleep, Visit
+from sayso.engine.effects import (
+    Action,
+    Effect,
+    StepProgressed,
+    TaskAsked,
+    TaskChanged,
+    TaskEnded,
+)
+from sayso.engine.nodes.base import Node
+from sayso.engine.nodes.human import HumanNode
 from sayso.engine.people import Directory
-from sayso.engine.state import Event, Question, Run, RunState, Step, Task
-from sayso.engine.status import RunStatus, StepStatus
-from sayso.engine.templates import Scope
-from sayso.engine.view import run_url
+from sayso.engine.state import Cancellation, Event, Question, Run, RunState, Step, Task
+from sayso.engine.status import ActionKind, RunStatus, StepStatus, TaskStatus
 from sayso.engine.workflow import Workflow
 
-MAX_STEPS = 1000
+_LONE_QUESTION = HumanNode(type="human")
 
 
 @dataclass(frozen=True)
@@ -37,13 +43,28 @@ class World:
 class Progress:
     """One change to a run: the state before and after, with its history and effects."""
 
-    def __init__(self, state: RunState, workflow: Workflow | None, world: World) -> None:
+    def __init__(
+        self,
+        state: RunState,
+        workflow: Workflow | None,
+        world: World,
+        subflows: Mapping[str, Workflow] | None = None,
+    ) -> None:
         """`workflow` is None for a task asked by itself, whose run is that one step."""
         self.before = self.state = state
         self.world = world
         self.events: list[Event] = []
         self.effects: list[Effect] = []
         self.workflow = workflow
+        self.subflows = subflows or {}
+        self.steps_entered = 0
+
+    def workflow_of(self, step: Step) -> Workflow | None:
+        return self.subflows[step.subflow] if step.subflow else self.workflow
+
+    def node_of(self, step: Step) -> Node:
+        workflow = self.workflow_of(step)
+        return workflow.nodes[step.node_id] if workflow else _LONE_QUESTION
 
     def record(
         self,
@@ -52,10 +73,12 @@ class Progress:
         task_id: str | None = None,
         actor: str | None = None,
         source_id: str | None = None,
+        step: int | None = None,
         **data: JsonValue,
     ) -> None:
-        run_id = self.state.run.id
-        self.events.append(Event(type, self.world.now, run_id, task_id, actor, data, source_id))
+        run_id, now = self.state.run.id, self.world.now
+        step = self.state.tasks[task_id].step if task_id else step
+        self.events.append(Event(type, now, run_id, task_id, actor, data, source_id, step))
 
     def put_run(self, run: Run) -> None:
         self.state = replace(self.state, run=run)
@@ -70,9 +93,10 @@ class Progress:
         run = replace(self.state.run, status=RunStatus.RUNNING if running else RunStatus.WAITING)
         self.state = replace(self.state, run=run, steps=steps)
 
-    def open_step(self, node_id: str) -> Step:
-        number = len(self.state.steps) + 1
-        step = Step(self.state.run.id, number, node_id, "", StepStatus.RUNNING, self.world.now)
+    def open_step(self, node_id: str, scope: str = "", subflow: str | None = None) -> Step:
+        number, now = len(self.state.steps) + 1, self.world.now
+        step = Step(self.state.run.id, number, node_id, scope, StepStatus.RUNNING, now)
+        step = replace(step, subflow=subflow)
         self.put_step(step)
         return step
 
@@ -96,7 +120,6 @@ class Progress:
             task, directory, "quorum" if question.quorum > 1 else "approvers"
         )
         self.put_task(task)
-        self.put_step(replace(step, status=StepStatus.WAITING))
         self.record(
             "asked",
             task_id=task.id,
@@ -115,24 +138,43 @@ class Progress:
         newcomers = frozenset(policy.awaited(task, directory)).difference(before)
         self.put_task(task)
         data["people"] = [*sorted(newcomers)]
-        self.record(how, task_id=task.id, actor=actor, source_id=None, **data)
+        self.record(how, task_id=task.id, actor=actor, source_id=None, step=None, **data)
         self.effects.append(TaskChanged(task.id, newcomers))
 
-    def resume(self, step_number: int, finish: Finish) -> None:
-        self.advance(self._leave(self.state.steps[step_number - 1], finish))
+    def end_task(
+        self, task: Task, status: TaskStatus, actor: str | None, **data: JsonValue
+    ) -> Task:
+        """The one way in which a task ends."""
+        task = replace(task, status=status, resolved_at=self.world.now)
+        self.put_task(task)
+        self.record(status.value, task_id=task.id, actor=actor, source_id=None, step=None, **data)
+        self.effects.append(TaskEnded(task.id))
+        return task
 
-    def advance(self, node_id: str | None) -> None:
-        while node_id is not None:
-            if len(self.state.steps) >= MAX_STEPS:
-                cause = f"The run took {MAX_STEPS} steps. Does the cycle at {node_id!r} ever end?"
-                self.end(RunStatus.FAILED, error=cause)
-                return
-            step = self.open_step(node_id)
-            try:
-                finish = self._enter(step)
-            except Invalid as error:
-                finish = Finish.failed(str(error))
-            node_id = self._leave(step, finish) if finish else None
+    def cancel_tasks(self, step: Step, why: Cancellation) -> None:
+        for task in self.state.tasks_of(step):
+            if task.pending:
+                self.end_task(
+                    replace(task, cancellation=why),
+                    TaskStatus.CANCELLED,
+                    why.by,
+                    via=why.via,
+                    superseded_by=why.superseded_by,
+                    **({"reason": why.reason} if why.reason else {}),
+                )
+
+    def act(self, step: Step, kind: ActionKind, name: str, **terms: Any) -> None:
+        """Have a model take a turn, or a tool be called."""
+        action_id, now = self.world.new_id(), self.world.now
+        self.effects.append(Action(action_id, step.run_id, step.number, kind, name, now, **terms))
+
+    def report(self, step: Step) -> None:
+        if step.assignment and step.assignment.oversight:
+            self.effects.append(StepProgressed(step.number))
+
+    def charge(self, seconds: float) -> None:
+        run = self.state.run
+        self.put_run(replace(run, machine_seconds=run.machine_seconds + seconds))
 
     def end(
         self,
@@ -147,83 +189,3 @@ class Progress:
         )
         self.put_run(run)
         self.record("run_ended", actor=actor, status=status.value, error=error)
-
-    def _enter(self, step: Step) -> Finish | None:
-        """Returns None if the step now waits, or has ended the run."""
-        assert self.workflow is not None
-        visit = Visit(self.state.run, self._scope(), self.world.config)
-        match self.workflow.nodes[step.node_id].enter(visit):
-            case Finish() as finish:
-                return finish
-            case Ask(question):
-                self.ask(step, question)
-            case Call() as call:
-                self._call(step, call)
-            case Sleep(duration):
-                due_at = self.world.now + duration
-                self.put_step(replace(step, status=StepStatus.WAITING, due_at=due_at))
-            case EndRun(status, output):
-                self._close(step, Finish(status.value, {"output": output}))
-                failed = status is RunStatus.FAILED
-                error = f"The run ended at {step.node_id!r}." if failed else None
-                self.end(status, output=output, error=error)
-        return None
-
-    def _call(self, step: Step, call: Call) -> None:
-        now = self.world.now
-        self.effects.append(
-            OutgoingCall(
-                id=self.world.new_id(),
-                run_id=step.run_id,
-                step=step.number,
-                task_id=None,
-                connection=call.connection,
-                method=call.method,
-                path=call.path,
-                body=call.body,
-                created_at=now,
-                give_up_at=now + call.retry_for,
-            )
-        )
-
-    def _leave(self, step: Step, finish: Finish) -> str | None:
-        """Close a step, and return the next node. With no edge to take, the run ends."""
-        if finish.outcome == "expired":
-            cause = "its task expired without an answer"
-            finish = replace(finish, result={**finish.result, "error": cause})
-        self._close(step, finish)
-        edges = self.workflow.nodes[step.node_id].next if self.workflow else {}
-        failed = finish.outcome in (ERROR, "expired")
-        if target := edges.get(finish.outcome) or (edges.get(ERROR) if failed else None):
-            return target
-        if failed:
-            error = f"Step {step.node_id!r} failed: {finish.result['error']}"
-            self.end(RunStatus.FAILED, error=error)
-        else:
-            self.end(RunStatus.REJECTED if finish.outcome == "rejected" else RunStatus.SUCCEEDED)
-        return None
-
-    def _close(self, step: Step, finish: Finish) -> None:
-        self.put_step(
-            replace(
-                step,
-                status=StepStatus.FINISHED,
-                outcome=finish.outcome,
-                result={"outcome": finish.outcome, **finish.result},
-                ended_at=self.world.now,
-                due_at=None,
-            )
-        )
-
-    def _scope(self) -> Scope:
-        run = self.state.run
-        return {
-            "input": run.input,
-            "nodes": {step.node_id: step.result for step in self.state.steps if step.result},
-            "run": {
-                "id": run.id,
-                "url": run_url(self.world.public_url, run.id),
-                "requester": run.requester,
-                "manager": self.world.config.manager_of(run.requester),
-            },
-        }

@@ -16,6 +16,7 @@ from sayso.engine.urls import WebUrl
 from sayso.engine.values import Document, scalar_as_text
 
 MAX_APPROVERS = 500
+MAX_BODY = 100_000
 
 _KIND_OF_KEY = {
     "options": QuestionKind.CHOICE,
@@ -61,7 +62,7 @@ class QuestionSpec(Document):
     """A question for a person. Only `title` is required."""
 
     title: Title = Field(description="Literal text.")
-    body: str | None = Field(None, max_length=100_000, description="Literal text.")
+    body: str | None = Field(None, max_length=MAX_BODY, description="Literal text.")
     facts: dict[Label, Fact] | None = Field(
         None, max_length=50, description="Label-to-value pairs, shown in order."
     )
@@ -116,7 +117,7 @@ def question_problems(keys: Mapping[str, Any], config: Config) -> Iterator[Probl
 
     Values of the wrong type are passed over, so this also serves for an unrendered node.
     """
-    yield from _kind_problems(keys)
+    yield from kind_problems(keys)
     yield from _audience_problems(keys, (), keys, config)
     yield from unknown_people(keys.get("exclude"), ("exclude",), config)
     steps = keys.get("escalate")
@@ -192,7 +193,7 @@ def resolve(spec: QuestionSpec, config: Config, *, requester: str | None) -> Que
     )
 
 
-def _kind_problems(keys: Mapping[str, Any]) -> Iterator[Problem]:
+def kind_problems(keys: Mapping[str, Any]) -> Iterator[Problem]:
     kind = keys.get("kind", QuestionKind.CONFIRM)
     if kind not in list(QuestionKind):
         return

@@ -127,3 +127,13 @@ class EventResource(BaseModel):
     @classmethod
     def of(cls, event: Event) -> Self:
         return cls(type=event.type, actor=event.actor, at=event.at, **event.data)
+
+
+class RunEventResource(EventResource):
+    step: int | None = Field(description="The number of the step that it concerns, from 1.")
+    task_id: str | None
+
+    @classmethod
+    def of(cls, event: Event) -> Self:
+        where = {"step": event.step, "task_id": event.task_id}
+        return cls.model_validate(dict(EventResource.of(event)) | where)

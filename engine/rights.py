@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from sayso.engine.people import Directory, is_agent
-from sayso.engine.state import RunState, Task
+from sayso.engine.state import Run, RunState, Task
 
 
 def may_manage(owners: list[str], actor: str, directory: Directory) -> bool:
@@ -50,8 +50,11 @@ def may_see_task(task: Task, actor: str, directory: Directory) -> bool:
 
 
 def may_see_run(state: RunState, actor: str, directory: Directory) -> bool:
-    return (
-        directory.reads_all(actor)
-        or may_manage(state.run.owners, actor, directory)
-        or any(is_involved(task, actor, directory) for task in state.tasks.values())
+    return may_read_every_step(state.run, actor, directory) or any(
+        is_involved(task, actor, directory) for task in state.tasks.values()
     )
+
+
+def may_read_every_step(run: Run, actor: str, directory: Directory) -> bool:
+    """Anyone else who sees the run reads only the steps that asked them something."""
+    return directory.reads_all(actor) or may_manage(run.owners, actor, directory)

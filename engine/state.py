@@ -1,11 +1,12 @@
 """Runs, steps and tasks as plain values. The rules take these and return new ones."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 
 from pydantic import JsonValue
 
+from sayso.engine.agent_ports import Result
 from sayso.engine.durations import parse_duration
 from sayso.engine.forms import FormField, Option
 from sayso.engine.status import Outcome, QuestionKind, RunStatus, StepStatus, TaskStatus
@@ -57,10 +58,17 @@ class Vote:
 
 @dataclass(frozen=True)
 class Cancellation:
-    by: str
+    by: str | None
+    """None if the run itself had no more use for it. Then there is a `reason`."""
     via: str
     superseded_by: str | None = None
     """The newer task that took this one's place."""
+    reason: str | None = None
+    """Words that follow "because"."""
+
+    @classmethod
+    def because(cls, reason: str) -> "Cancellation":
+        return cls(None, "workflow", reason=reason)
 
 
 @dataclass(frozen=True)
@@ -89,10 +97,56 @@ class Run:
     """Asked for, and held until a call that must not be cut short is over."""
     token_id: str | None = None
     """The token that asked, for a task asked by itself."""
+    subflows: dict[str, int] = field(default_factory=dict)
+    """The release of each workflow that it may run as a subflow, fixed when it started."""
+    machine_seconds: float = 0
+    """Spent so far in calls to connections, tools and models."""
 
     @property
     def owners(self) -> list[str]:
         return list(dict.fromkeys(filter(None, (self.started_by, self.requester))))
+
+
+@dataclass(frozen=True)
+class Oversight:
+    """A step's `human_in_the_loop`, rendered."""
+
+    terms: dict[str, JsonValue]
+    """The keys of a task that the workflow fixes, and the model cannot."""
+    progress_channels: list[str]
+
+
+@dataclass(frozen=True)
+class Assignment:
+    """What an agent step was asked to do."""
+
+    agent: str
+    prompt: str
+    memory: str | None
+    oversight: Oversight | None
+    """None means that it never pauses."""
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    """Something that a model asked for in its latest turn."""
+
+    id: str
+    tool: str
+    """As a `tool` node would name it."""
+    args: dict[str, JsonValue]
+    task_id: str | None = None
+    """The question that it is, or the proposal that it waits on."""
+    result: Result | None = None
+
+
+@dataclass(frozen=True)
+class Halt:
+    """How a step will end, once the branches or rounds within it have cleaned up."""
+
+    outcome: str
+    result: dict[str, JsonValue]
+    cancellation: Cancellation
 
 
 @dataclass(frozen=True)
@@ -103,14 +157,40 @@ class Step:
     number: int
     node_id: str
     scope: str
-    """The branch or round that the visit belongs to. Empty for the run itself."""
+    """The branch, round or subflow that it is in, as PARENT.INDEX. Empty for the run itself."""
     status: StepStatus
     started_at: datetime
     outcome: str | None = None
     result: dict[str, JsonValue] | None = None
     ended_at: datetime | None = None
     due_at: datetime | None = None
-    """When a `wait` is over. None once the step has ended."""
+    """When a `wait` is over or, while it is `ready`, since when it has been."""
+    subflow: str | None = None
+    """The workflow whose node this is, unless that is the run's own."""
+    input: JsonValue = None
+    """What it was given, as rendered. A human node's is its task, and an agent's `assignment`."""
+    halt: Halt | None = None
+    assignment: Assignment | None = None
+    turns: int = 0
+    calls: tuple[ToolCall, ...] = ()
+
+    @property
+    def ready(self) -> bool:
+        """An edge has led here, and the node has yet to be entered."""
+        return self.status is StepStatus.RUNNING and self.due_at is not None
+
+    @property
+    def parent(self) -> int | None:
+        """The number of the parallel, loop or subflow step that it is within."""
+        return int(self.scope.partition(".")[0]) if self.scope else None
+
+    @property
+    def index(self) -> int:
+        """Which of its parent's branches or rounds it is in, from 0."""
+        return int(self.scope.partition(".")[2] or 0)
+
+    def inner_scope(self, index: int) -> str:
+        return f"{self.number}.{index}"
 
 
 @dataclass(frozen=True)
@@ -180,6 +260,7 @@ class Event:
     data: Mapping[str, JsonValue] = field(default_factory=dict)
     source_id: str | None = None
     """The platform's id for the click or reply behind it, by which a resend is known."""
+    step: int | None = None
 
 
 @dataclass(frozen=True)
@@ -189,3 +270,20 @@ class RunState:
     run: Run
     steps: tuple[Step, ...] = ()
     tasks: Mapping[str, Task] = field(default_factory=dict)
+
+    def step(self, number: int) -> Step:
+        return self.steps[number - 1]
+
+    def within(self, parent: Step) -> list[Step]:
+        """The steps of its own branches or rounds, and not those nested further in."""
+        prefix = f"{parent.number}."
+        return [step for step in self.steps[parent.number :] if step.scope.startswith(prefix)]
+
+    def enclosing(self, step: Step) -> Iterator[Step]:
+        """Innermost first."""
+        while step.parent:
+            step = self.step(step.parent)
+            yield step
+
+    def tasks_of(self, step: Step) -> list[Task]:
+        return [task for task in self.tasks.values() if task.step == step.number]

@@ -69,3 +69,8 @@ class Purpose(StrEnum):
     NEW_APPROVERS = "new_approvers"
     OUTCOME = "outcome"
     NOTICE = "notice"
+
+
+class ActionKind(StrEnum):
+    MODEL = "model"
+    TOOL = "tool"

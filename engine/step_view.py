@@ -1,12 +1,20 @@
 """An agent step's progress, as its channels see it. Every string must be shown literally."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-from sayso.engine.view import Ending
+from sayso.engine.state import Event, RunState, Step
+from sayso.engine.status import StepStatus, TaskStatus
+from sayso.engine.view import Ending, ending, run_url, shorten
 
 OPEN_RUN = "Open the run"
 MAX_LINES = 12
 MAX_LINE = 300
+REPORTED = (
+    *("agent_said", "tool_called", "tool_failed", "asked"),
+    *(status.value for status in TaskStatus if status is not TaskStatus.PENDING),
+)
+"""The types of event that become lines."""
 
 
 @dataclass(frozen=True)
@@ -20,3 +28,36 @@ class StepView:
     lines: tuple[str, ...]
     """What it has done, oldest first: at most `MAX_LINES`, each of at most `MAX_LINE`."""
     ending: Ending | None
+
+
+def view_step(state: RunState, step: Step, events: Iterable[Event], public_url: str) -> StepView:
+    """A channel has more readers than the run has, so it gets no argument, result or answer."""
+    assert step.assignment is not None
+    agent, workflow = step.assignment.agent, step.subflow or state.run.workflow
+    lines = filter(None, (_line(state, event) for event in events))
+    standing = _standing(step)
+    return StepView(
+        url=run_url(public_url, step.run_id),
+        title=f"Agent {agent}, at step {step.node_id} of workflow {workflow}",
+        standing=standing,
+        lines=tuple(shorten(" ".join(line[: 2 * MAX_LINE].split()), MAX_LINE) for line in lines),
+        ending=Ending(standing, step.ended_at) if step.ended_at else None,
+    )
+
+
+def _standing(step: Step) -> str:
+    if step.status is StepStatus.FINISHED:
+        return "Finished" if step.outcome == "ok" else "Failed"
+    words = {StepStatus.RUNNING: "Working", StepStatus.WAITING: "Awaiting input"}
+    return words.get(step.status, "Cancelled")
+
+
+def _line(state: RunState, event: Event) -> str | None:
+    if event.task_id:
+        task = state.tasks[event.task_id]
+        end = None if event.type == "asked" else ending(task)
+        return end.summary if end else f"Asked: {task.question.title}"
+    if event.type == "agent_said":
+        return None if event.data["final"] else f"Said: {event.data['text']}"
+    tool = event.data["tool"]
+    return f"Called {tool}" if event.type == "tool_called" else f"The call to {tool} failed"

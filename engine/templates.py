@@ -79,6 +79,13 @@ def render(value: JsonValue, scope: Scope, place: Place) -> JsonValue:
     return evaluate(expression, scope, place)
 
 
+def render_mapping(value: JsonValue, scope: Scope, place: Place) -> dict[str, JsonValue]:
+    rendered = render(value, scope, place)
+    if not isinstance(rendered, dict):
+        raise InvalidFields.at(place, "the expression should give a mapping of keys to values")
+    return rendered
+
+
 def render_path(source: str, scope: Scope, place: Place) -> str:
     """Render a URL path, in which each value is percent-encoded."""
     with _blamed(place):

@@ -118,6 +118,8 @@ def ending(task: Task) -> Ending | None:
         return Ending(summary, task.resolved_at, vote.comment, _answer(task))
     if task.cancellation and task.cancellation.superseded_by:
         return Ending(f"{how} in favour of a newer request", task.resolved_at)
+    if task.cancellation and task.cancellation.reason:
+        return Ending(f"{how} because {task.cancellation.reason}", task.resolved_at)
     if cancelled := task.cancellation:
         return Ending(f"{how} by {cancelled.by} {where(cancelled.via)}", task.resolved_at)
     return Ending(f"{how} without an answer", task.resolved_at)

@@ -1,27 +1,28 @@
 """A workflow's definition, and the checks that it must pass before any run uses it."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+import json
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Annotated, Any
 
 from pydantic import Field, JsonValue
 
+from sayso.engine.budget import Budget
 from sayso.engine.config import Config
 from sayso.engine.errors import InvalidFields, Problem, unknown
 from sayso.engine.form_spec import Fields, FieldSpec, fields_of
-from sayso.engine.forms import FormField
+from sayso.engine.forms import FormField, read_form
+from sayso.engine.graph_checks import graph_problems
 from sayso.engine.nodes import NODE_TYPES
-from sayso.engine.nodes.base import ERROR, Node
+from sayso.engine.nodes.base import CANCELLED, Node
 from sayso.engine.nodes.condition import ConditionNode
-from sayso.engine.nodes.end import EndNode
-from sayso.engine.nodes.wait import CANCELLED
+from sayso.engine.nodes.subflow import SubflowNode
+from sayso.engine.nodes.tool import ToolNode
 from sayso.engine.nodes.webhook import WebhookNode
 from sayso.engine.people import is_agent
 from sayso.engine.question import unknown_people
 from sayso.engine.values import Document, Name, Text, matching
-
-REFUSALS = ("rejected", "expired", ERROR)
 
 NodeId = Annotated[
     str,
@@ -37,6 +38,7 @@ class _Outline(Document):
     description: Text = ""
     inputs: Fields | None = None
     starters: list[Text] = Field(default_factory=list, min_length=1, max_length=500)
+    budget: Budget = Budget()
     start: Text
     nodes: dict[NodeId, dict[str, Any]] = Field(min_length=1, max_length=500)
 
@@ -51,6 +53,7 @@ class Workflow:
     """None means that any input is taken."""
     starters: list[str] | None = None
     """Addresses, roles and agents. None means anyone."""
+    budget: Budget = field(default_factory=Budget)
 
     @classmethod
     def parse(cls, data: object) -> "Workflow":
@@ -67,16 +70,25 @@ class Workflow:
             raise InvalidFields(problems)
         starters = outline.starters or None
         return cls(
-            outline.name, outline.start, nodes, outline.description, outline.inputs, starters
+            outline.name,
+            outline.start,
+            nodes,
+            outline.description,
+            outline.inputs,
+            starters,
+            outline.budget,
         )
 
     @cached_property
     def fields(self) -> tuple[FormField, ...]:
         return fields_of(self.inputs)
 
+    def read_input(self, given: dict[str, JsonValue]) -> dict[str, JsonValue]:
+        return read_form(self.fields, given, "input") if self.fields else given
+
     @cached_property
     def sheltered(self) -> frozenset[str]:
-        """The webhooks on either side of a wait that has a `cancelled` edge.
+        """The webhooks and tools on either side of a wait that has a `cancelled` edge.
 
         Cancelling does not cut them short: a grant could land unseen, or its revoke be dropped.
         """
@@ -84,7 +96,7 @@ class Workflow:
         unattended = {
             node_id: set(node.next.values())
             for node_id, node in self.nodes.items()
-            if isinstance(node, WebhookNode | ConditionNode)
+            if isinstance(node, WebhookNode | ToolNode | ConditionNode)
         }
         before = set(waits)
         while more := {n for n, to in unattended.items() if to & before} - before:
@@ -96,20 +108,22 @@ class Workflow:
 
     def definition(self) -> dict[str, JsonValue]:
         """The form that a release stores, and that `parse` reads."""
-        nodes: dict[str, JsonValue] = {
-            node_id: node.model_dump(mode="json", by_alias=True, exclude_unset=True)
-            for node_id, node in self.nodes.items()
-        }
+        nodes: dict[str, JsonValue] = {key: node.written() for key, node in self.nodes.items()}
         keys: dict[str, JsonValue] = {"name": self.name, "description": self.description}
         if self.inputs:
             keys["inputs"] = [f.model_dump(mode="json", exclude_unset=True) for f in self.inputs]
         if self.starters:
             keys["starters"] = [*self.starters]
+        if self.budget.model_fields_set:
+            keys["budget"] = self.budget.model_dump(mode="json", exclude_unset=True)
         return keys | {"start": self.start, "nodes": nodes}
 
+    def is_same_as(self, definition: dict[str, JsonValue]) -> bool:
+        """Compared as text, because the order of keys is the order in which facts are shown."""
+        return json.dumps(self.definition()) == json.dumps(definition)
+
     def check(self, config: Config) -> None:
-        # A misspelt edge also strands the nodes behind it, which would only be noise.
-        problems = list(self._edge_problems()) or [*self._unreachable(), *self._unstated_ends()]
+        problems = graph_problems(self.start, self.nodes)
         people = [None if is_agent(name) else name for name in self.starters or ()]
         problems += unknown_people(people, ("starters",), config)
         for node_id, node in self.nodes.items():
@@ -117,48 +131,41 @@ class Workflow:
         if problems:
             raise InvalidFields(problems)
 
-    def _edge_problems(self) -> Iterator[Problem]:
-        if self.start not in self.nodes:
-            yield Problem(("start",), unknown("node", self.start, self.nodes))
+    def subflow_problems(self, workflows: Mapping[str, "Workflow"]) -> Iterator[Problem]:
+        """Check it against the workflows that would be in force with it."""
         for node_id, node in self.nodes.items():
-            for outcome, target in node.next.items():
-                place = ("nodes", node_id, "next", outcome)
-                if outcome not in node.outcomes:
-                    yield Problem(place, unknown("outcome", outcome, node.outcomes))
-                elif target not in self.nodes:
-                    yield Problem(place, unknown("node", target, self.nodes))
+            if isinstance(node, SubflowNode):
+                for problem in self._call_problems(node, workflows):
+                    yield problem.under("nodes", node_id)
 
-    def _unreachable(self) -> Iterator[Problem]:
-        reached = self._reachable([self.start])
-        for node_id in self.nodes:
-            if node_id not in reached:
-                yield Problem(("nodes", node_id), "unreachable: no edge from the start leads here")
+    def subflows(self, workflows: Mapping[str, "Workflow"]) -> set[str]:
+        """Those of `workflows` that a run of this one can come to, at any depth."""
+        found: set[str] = set()
+        callers = [self]
+        while callers:
+            nodes = callers.pop().nodes.values()
+            called = {node.workflow for node in nodes if isinstance(node, SubflowNode)}
+            callers += (workflows[name] for name in (called - found) & workflows.keys())
+            found |= called & workflows.keys()
+        return found
 
-    def _unstated_ends(self) -> Iterator[Problem]:
-        """Find each way in which a refusal could be reported as a success by oversight."""
-        causes: dict[str, str] = {}
-        for node_id, node in self.nodes.items():
-            for outcome in REFUSALS:
-                for later in self._reachable([node.next[outcome]] if outcome in node.next else []):
-                    causes.setdefault(later, f"the {outcome} edge of {node_id!r}")
-        for node_id, cause in causes.items():
-            node = self.nodes[node_id]
-            lead = f"a run can finish here after {cause}, and would count as succeeded"
-            if isinstance(node, EndNode) and node.status is None:
-                yield Problem(("nodes", node_id), f"{lead}; state its status")
-            for outcome in node.possible_successes:
-                if outcome not in node.next:
-                    cure = f"lead {outcome!r} to an end node that states its status"
-                    yield Problem(("nodes", node_id), f"{lead}; {cure}")
-
-    def _reachable(self, starts: Iterable[str]) -> set[str]:
-        reached: set[str] = set()
-        frontier = list(starts)
-        while frontier:
-            if (node_id := frontier.pop()) not in reached:
-                reached.add(node_id)
-                frontier += self.nodes[node_id].next.values()
-        return reached
+    def _call_problems(
+        self, node: SubflowNode, workflows: Mapping[str, "Workflow"]
+    ) -> Iterator[Problem]:
+        called = workflows.get(node.workflow)
+        if called is None:
+            yield Problem(("workflow",), unknown("workflow", node.workflow, workflows))
+        elif self.name in (called.name, *called.subflows(workflows)):
+            yield Problem(
+                ("workflow",), f"would have {self.name} run itself; use an edge or a loop"
+            )
+        elif called.fields and isinstance(node.input, dict):
+            names = [each.name for each in called.fields]
+            for key in node.input.keys() - names:
+                yield Problem(("input", key), unknown("field", key, names))
+            for each in called.fields:
+                if each.required and each.default is None and each.name not in node.input:
+                    yield Problem(("input",), f"{called.name} requires {each.name!r}")
 
 
 def _node_type(keys: dict[str, Any]) -> type[Node]:

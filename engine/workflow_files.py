@@ -1,20 +1,36 @@
 """Finds, reads and checks the workflow files."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from sayso.engine.config import Config
-from sayso.engine.errors import Invalid, InvalidFields
+from sayso.engine.errors import Invalid, Problem
+from sayso.engine.values import as_written
 from sayso.engine.workflow import Workflow
 from sayso.engine.yamlfile import YamlFile
 
 
 @dataclass(frozen=True)
 class WorkflowFile:
+    """It has either a `workflow` or a `fault`."""
+
     path: Path
-    source: bytes
-    workflow: Workflow
+    yaml: YamlFile | None = None
+    workflow: Workflow | None = None
+    fault: str | None = None
+
+    @property
+    def name(self) -> str | None:
+        """The one that it states, valid or not."""
+        data = self.yaml.data if self.yaml else None
+        name = as_written(data.get("name")) if isinstance(data, dict) else None
+        return name if isinstance(name, str) else None
+
+    def faulted(self, problems: Iterable[Problem]) -> "WorkflowFile":
+        assert self.yaml is not None
+        report = self.yaml.report(problems)
+        return replace(self, workflow=None, fault=report) if report else self
 
 
 def workflow_paths(folder: Path) -> list[Path]:
@@ -26,21 +42,55 @@ def workflow_paths(folder: Path) -> list[Path]:
     )
 
 
-def load_workflows(paths: Iterable[Path], config: Config) -> list[WorkflowFile]:
+def read_workflows(paths: Iterable[Path], config: Config) -> list[WorkflowFile]:
+    """Check each file by itself, and that no two share a name."""
+    files = [_read(path, config) for path in paths]
+    valid = [file for file in files if file.workflow]
+    return [
+        file.faulted(
+            Problem(("name",), f"{twin.path} has this name too")
+            for twin in valid
+            if twin is not file and twin.name == file.name
+        )
+        if file.workflow
+        else file
+        for file in files
+    ]
+
+
+def with_subflows_checked(
+    files: Iterable[WorkflowFile], others: Mapping[str, Workflow]
+) -> list[WorkflowFile]:
+    """`others` are the workflows that would be in force beside the valid files."""
+    files = list(files)
+    workflows = {**others, **workflows_of(files)}
+    return [f.faulted(f.workflow.subflow_problems(workflows)) if f.workflow else f for f in files]
+
+
+def workflows_of(files: Iterable[WorkflowFile]) -> dict[str, Workflow]:
+    return {file.workflow.name: file.workflow for file in files if file.workflow}
+
+
+def load_workflows(
+    paths: Iterable[Path], config: Config, others: Mapping[str, Workflow] | None = None
+) -> list[Workflow]:
     """Raises one `Invalid` for the faults of every file."""
-    loaded: dict[str, WorkflowFile] = {}
-    faults: list[str] = []
-    for path in paths:
-        try:
-            file = YamlFile.read(path)
-            with file.blamed():
-                workflow = Workflow.parse(file.data)
-                workflow.check(config)
-                if twin := loaded.get(workflow.name):
-                    raise InvalidFields.at("name", f"{twin.path} has this name too")
-            loaded[workflow.name] = WorkflowFile(path, file.source, workflow)
-        except Invalid as error:
-            faults.append(str(error))
-    if faults:
+    files = read_workflows(paths, config)
+    # A file's fault would otherwise be reported again, as an unknown name, by all that call it.
+    if not any(file.fault for file in files):
+        files = with_subflows_checked(files, others or {})
+    if faults := [file.fault for file in files if file.fault]:
         raise Invalid("\n".join(faults))
-    return list(loaded.values())
+    return list(workflows_of(files).values())
+
+
+def _read(path: Path, config: Config) -> WorkflowFile:
+    yaml = None
+    try:
+        yaml = YamlFile.read(path)
+        with yaml.blamed():
+            workflow = Workflow.parse(yaml.data)
+            workflow.check(config)
+    except Invalid as error:
+        return WorkflowFile(path, yaml, fault=str(error))
+    return WorkflowFile(path, yaml, workflow)

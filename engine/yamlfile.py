@@ -52,9 +52,9 @@ class YamlFile:
         try:
             yield
         except InvalidFields as error:
-            raise Invalid(self._report(error.problems)) from None
+            raise Invalid(self.report(error.problems)) from None
 
-    def _report(self, problems: Iterable[Problem]) -> str:
+    def report(self, problems: Iterable[Problem]) -> str:
         located = sorted(((self._line(p.place), p) for p in problems), key=lambda pair: pair[0])
         return "\n".join(f"{self.path}:{line}: {problem}" for line, problem in located)
 

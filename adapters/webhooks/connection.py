@@ -54,11 +54,13 @@ class WebhookConnection:
             ):
                 content = await _read_start(response)
         except TimeoutError:
-            raise TryLater(f"{self._name} did not answer in {TIMEOUT_SECONDS} seconds") from None
+            cause = f"{self._name} did not answer in {TIMEOUT_SECONDS} seconds"
+            raise TryLater(cause, uncertain=True) from None
         except httpx2.ConnectError as error:
             raise TryLater(f"could not connect to {self._name}: {error}") from None
         except httpx2.RequestError as error:
-            raise TryLater(f"no reply from {self._name} ({type(error).__name__})") from None
+            cause = f"no reply from {self._name} ({type(error).__name__})"
+            raise TryLater(cause, uncertain=True) from None
         wait = _seconds(response.headers.get("retry-after", ""))
         return CallResponse(response.status_code, _response_body(content), wait)
 

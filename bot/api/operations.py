@@ -12,6 +12,7 @@ from sayso.bot.api.shapes import (
     ExportQuery,
     NoQuery,
     PageQuery,
+    RunEventList,
     TaskList,
     TaskListQuery,
     WaitQuery,
@@ -21,11 +22,11 @@ from sayso.engine.answers import Answer
 from sayso.engine.audit_export import FORMATS
 from sayso.engine.errors import InvalidFields
 from sayso.engine.question import QuestionSpec
-from sayso.engine.resources import EventResource, RunResource, TaskResource
+from sayso.engine.resources import EventResource, RunEventResource, RunResource, TaskResource
 from sayso.engine.services.engine import Engine
 from sayso.engine.services.runs import RunRequest, Runs
 from sayso.engine.services.tasks import Delegation, Reassignment, TaskRecord, Tasks
-from sayso.engine.state import RunState
+from sayso.engine.state import Event, RunState
 from sayso.engine.store.credentials import Credential
 from sayso.engine.store.listing import TaskQuery
 from sayso.engine.values import Document
@@ -131,13 +132,23 @@ async def delegate_task(call: Call) -> TaskResource:
 
 async def get_task_history(call: Call) -> EventList:
     """List all that happened to a task, oldest first."""
+    events, cursor = await _history(call, call.tasks)
+    return EventList(items=[EventResource.of(event) for event in events], next=cursor)
+
+
+async def get_run_history(call: Call) -> RunEventList:
+    """List what happened in a run, its agents' work included, oldest first."""
+    events, cursor = await _history(call, call.runs)
+    return RunEventList(items=[RunEventResource.of(event) for event in events], next=cursor)
+
+
+async def _history(call: Call, of: Tasks | Runs) -> tuple[list[Event], str | None]:
     cursor, limit = call.query.cursor or "0", call.query.limit
     if not cursor.isdecimal() or len(cursor) > 9:
         raise InvalidFields.at("cursor", "is not one that a list gave")
     skip = int(cursor)
-    events = await call.tasks.history(call.actor, call.path["id"], skip=skip, limit=limit + 1)
-    items = [EventResource.of(event) for event in events[:limit]]
-    return EventList(items=items, next=str(skip + limit) if len(events) > limit else None)
+    events = await of.history(call.actor, call.path["id"], skip=skip, limit=limit + 1)
+    return events[:limit], str(skip + limit) if len(events) > limit else None
 
 
 async def start_run(call: Call) -> RunResource:
@@ -177,6 +188,7 @@ OPERATIONS = (
         "POST", "/v1/workflows/{name}/runs", start_run, RunResource, body=RunRequest, creates=True
     ),
     Operation("GET", "/v1/runs/{id}", get_run, RunResource, query=WaitQuery),
+    Operation("GET", "/v1/runs/{id}/history", get_run_history, RunEventList, query=PageQuery),
     Operation("POST", "/v1/runs/{id}/cancel", cancel_run, RunResource),
     Operation(
         "GET",

@@ -6,7 +6,7 @@ from pydantic import AfterValidator, BaseModel, Field
 
 from sayso.engine.audit_export import ExportFormat
 from sayso.engine.errors import InvalidFields, SaysoError
-from sayso.engine.resources import EventResource, TaskResource
+from sayso.engine.resources import EventResource, RunEventResource, TaskResource
 from sayso.engine.services.audit import AuditQuery
 from sayso.engine.status import TaskStatus
 from sayso.engine.values import Document, check_data, well_formed
@@ -63,6 +63,11 @@ class TaskList(BaseModel):
 
 class EventList(BaseModel):
     items: list[EventResource]
+    next: str | None
+
+
+class RunEventList(BaseModel):
+    items: list[RunEventResource]
     next: str | None
 
 

@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from sayso.bot.cli import asking, credentials, files, mcp, serving
+from sayso.bot.cli import asking, credentials, files, mcp, publishing, serving
 
 app = typer.Typer(
     name="sayso",
@@ -27,7 +27,15 @@ def _panel(name: str, *commands: Callable[..., None]) -> None:
         app.command(rich_help_panel=name)(command)
 
 
-_panel("Set up and serve", serving.demo, files.init, files.validate, files.manifest, serving.serve)
+_panel(
+    "Set up and serve",
+    serving.demo,
+    files.init,
+    files.validate,
+    files.manifest,
+    serving.serve,
+    publishing.publish,
+)
 _panel("Wait for a person", asking.ask, asking.run, mcp.mcp)
 _panel("Access", credentials.login_link)
 app.add_typer(credentials.tokens, rich_help_panel="Access")

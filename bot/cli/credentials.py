@@ -1,7 +1,6 @@
 """`token`, `session` and `login-link`. They work on the database, with or without a server."""
 
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import AbstractContextManager
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Annotated
 
@@ -142,12 +141,7 @@ def _revoke(kind: str, id_or_secret: str) -> None:
     console.note(f"Revoked {kind} {credential_id}.")
 
 
-@contextmanager
-def _transaction() -> Iterator["Transaction"]:
-    from sayso.bot.installation import open_database
-    from sayso.engine.store.migrate import migrate
+def _transaction() -> AbstractContextManager["Transaction"]:
+    from sayso.bot.installation import transaction
 
-    with closing(open_database(ServerSettings.read(environment()))) as database:
-        migrate(database)
-        with database.writing() as tx:
-            yield tx
+    return transaction(ServerSettings.read(environment()))

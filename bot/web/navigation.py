@@ -4,13 +4,13 @@ from sayso.bot.web.session import HOME
 from sayso.engine.services.engine import Engine
 
 
-def sections(engine: Engine, actor: str) -> dict[str, str]:
+async def sections(engine: Engine, actor: str) -> dict[str, str]:
     """Labels by path."""
     directory = engine.context.config.directory
     admin = actor in directory.admins
     pages = (
         (HOME, "Approvals", True),
-        ("/workflows", "Workflows", bool(engine.runs.offers(actor))),
+        ("/workflows", "Workflows", bool(await engine.runs.offers(actor))),
         ("/notices", "Notices", True),
         ("/audit", "Audit", directory.reads_all(actor)),
         ("/admin/tokens", "Tokens", admin),

@@ -17,7 +17,7 @@ _SENT_BEFORE = (
 
 
 async def choose(visit: Visit) -> Response:
-    return visit.render("workflows.html", offers=visit.engine.runs.offers(visit.actor))
+    return visit.render("workflows.html", offers=await visit.engine.runs.offers(visit.actor))
 
 
 async def show(visit: Visit, entry: Entry | None = None, key: str = "") -> Response:
@@ -25,7 +25,7 @@ async def show(visit: Visit, entry: Entry | None = None, key: str = "") -> Respo
     return visit.render(
         "start.html",
         entry.status,
-        offer=visit.engine.runs.offer(visit.actor, visit.path["name"]),
+        offer=await visit.engine.runs.offer(visit.actor, visit.path["name"]),
         entry=entry,
         key=key or secrets.token_hex(_KEY_BYTES),
     )
@@ -34,7 +34,7 @@ async def show(visit: Visit, entry: Entry | None = None, key: str = "") -> Respo
 async def start(visit: Visit) -> Response:
     """The form's key makes a second sending lead to the run that the first one started."""
     runs, form, key = visit.engine.runs, visit.form, visit.form.get("key", "")
-    offer = runs.offer(visit.actor, visit.path["name"])
+    offer = await runs.offer(visit.actor, visit.path["name"])
     if not re.fullmatch(f"[0-9a-f]{{{2 * _KEY_BYTES}}}", key):
         incomplete = Invalid("The form was incomplete, so nothing was started. Send it again.")
         return await show(visit, Entry.refused(form, incomplete))

@@ -62,7 +62,7 @@ async def admit(site: Site, handler: Handler, request: Request) -> Response:
     request.state.viewer = {
         "actor": session.actor,
         "csrf_token": csrf_token(secret),
-        "sections": sections(site.engine, session.actor),
+        "sections": await sections(site.engine, session.actor),
         "unseen": await site.engine.profiles.count_unseen(session.actor),
         "path": own_path(request),
     }

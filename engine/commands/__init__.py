@@ -4,9 +4,10 @@ A command returns its refusal rather than raising it, since what came before mus
 a task that was overdue, or the refusal's own line of history.
 """
 
+from sayso.engine.commands.acting import action_failed, call_ended, tool_ended, turn_ended
 from sayso.engine.commands.answering import Origin, admit, answer, check_voter, comment, recount
 from sayso.engine.commands.approvers import check_giver, delegate, reassign
-from sayso.engine.commands.cancelling import call_ended, cancel, supersede
+from sayso.engine.commands.cancelling import cancel, supersede
 from sayso.engine.commands.ending import ALREADY_RESOLVED
 from sayso.engine.commands.starting import ask, start
 from sayso.engine.commands.timers import sweep
@@ -14,6 +15,7 @@ from sayso.engine.commands.timers import sweep
 __all__ = [
     "ALREADY_RESOLVED",
     "Origin",
+    "action_failed",
     "admit",
     "answer",
     "ask",
@@ -28,4 +30,6 @@ __all__ = [
     "start",
     "supersede",
     "sweep",
+    "tool_ended",
+    "turn_ended",
 ]

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 
 from sayso.engine import policy, rights
 from sayso.engine.answers import MAX_COMMENT, Answer, intent, read_answer
-from sayso.engine.commands.ending import already_resolved, end_task
+from sayso.engine.commands.acting import task_ended
+from sayso.engine.commands.ending import already_resolved
 from sayso.engine.commands.timers import catch_up
 from sayso.engine.effects import TaskChanged
 from sayso.engine.errors import Conflict, Forbidden, InvalidFields, SaysoError
 from sayso.engine.identity import identify
-from sayso.engine.nodes.human import HumanNode
 from sayso.engine.people import Directory
 from sayso.engine.ports import Account, Standing
 from sayso.engine.progress import Progress
@@ -58,8 +58,7 @@ def answer(progress: Progress, task_id: str, origin: Origin, given: Answer) -> S
         **vars(grounds),
     )
     if decides:
-        task = end_task(progress, task, TaskStatus(outcome), person)
-        progress.resume(task.step, HumanNode.resume(task))
+        task_ended(progress, progress.end_task(task, TaskStatus(outcome), person))
     else:
         progress.put_task(task)
         progress.effects.append(TaskChanged(task_id))

@@ -1,20 +1,26 @@
 """The two ways in which a run begins."""
 
+from dataclasses import replace
+
+from sayso.engine.flow import Walk
 from sayso.engine.progress import Progress
 from sayso.engine.state import Question, Task
+from sayso.engine.status import StepStatus
 
 ASK_NODE = "ask"
 
 
 def start(progress: Progress, node_id: str) -> None:
     _started(progress)
-    progress.advance(node_id)
+    Walk(progress).start(node_id)
 
 
 def ask(progress: Progress, question: Question) -> Task:
     """Make a run of one question. Raises `Invalid` if too few could approve it."""
     _started(progress)
-    return progress.ask(progress.open_step(ASK_NODE), question)
+    step = progress.open_step(ASK_NODE)
+    progress.put_step(replace(step, status=StepStatus.WAITING))
+    return progress.ask(step, question)
 
 
 def _started(progress: Progress) -> None:

@@ -1,15 +1,17 @@
 """What time does by itself: expiry, escalation, reminders and the end of a wait."""
 
+from collections.abc import Iterator
 from dataclasses import replace
+from datetime import datetime
 
 from sayso.engine import policy
-from sayso.engine.commands.ending import end_task
+from sayso.engine.commands.acting import task_ended
 from sayso.engine.durations import parse_duration
 from sayso.engine.effects import Remind
-from sayso.engine.nodes.base import Finish
-from sayso.engine.nodes.human import HumanNode
+from sayso.engine.flow import Walk
+from sayso.engine.nodes.base import OK, Finish
 from sayso.engine.progress import Progress
-from sayso.engine.state import Task
+from sayso.engine.state import RunState, Task
 from sayso.engine.status import TaskStatus
 
 MAX_REMINDERS = 100
@@ -25,15 +27,32 @@ def sweep(progress: Progress) -> None:
 def catch_up(progress: Progress) -> None:
     """Every command starts with this, so that a late sweep changes nobody's rights."""
     now = progress.world.now
-    for task in list(progress.state.tasks.values()):
-        if task.pending and task.expires_at <= now:
-            task = end_task(progress, task, TaskStatus.EXPIRED, None)
-            progress.resume(task.step, HumanNode.resume(task))
-        while task.pending and task.escalates_at and task.escalates_at <= now:
-            task = _escalate(progress, task)
-    for step in progress.state.steps:
-        if step.due_at and step.due_at <= now:
-            progress.resume(step.number, Finish("ok"))
+    # Each is read anew, since the end of one branch can cancel the others.
+    for _, _, subject in sorted(_deadlines(progress.state)):
+        if isinstance(subject, str):
+            _catch_up_task(progress, progress.state.tasks[subject])
+        elif (step := progress.state.step(subject)).due_at and step.due_at <= now:
+            Walk(progress).resume(step.number, Finish(OK))
+    Walk(progress).proceed()
+
+
+def _deadlines(state: RunState) -> Iterator[tuple[datetime, int, str | int]]:
+    """When, at which step, and the task's id or else the step's number."""
+    for task in state.tasks.values():
+        if task.pending:
+            yield task.expires_at, task.step, task.id
+    for step in state.steps:
+        if step.due_at and not step.ready:
+            yield step.due_at, step.number, step.number
+
+
+def _catch_up_task(progress: Progress, task: Task) -> None:
+    now = progress.world.now
+    if task.pending and task.expires_at <= now:
+        task = progress.end_task(task, TaskStatus.EXPIRED, None)
+        task_ended(progress, task)
+    while task.pending and task.escalates_at and task.escalates_at <= now:
+        task = _escalate(progress, task)
 
 
 def _escalate(progress: Progress, task: Task) -> Task:

@@ -20,12 +20,14 @@ class JobKind(StrEnum):
     DELIVER = "sayso.deliver"
     CALL = "sayso.call"
     TELL = "sayso.tell"
+    ACT = "sayso.act"
 
 
 class Priority(IntEnum):
     CLOSE = 1
     POST = 2
     NOTE = 3
+    PROGRESS = 4
 
 
 @dataclass(frozen=True)

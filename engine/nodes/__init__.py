@@ -1,9 +1,14 @@
 """One file for each type of node: its keys, its outcomes, and what entering it does."""
 
+from sayso.engine.nodes.agent import AgentNode
 from sayso.engine.nodes.base import Node
 from sayso.engine.nodes.condition import ConditionNode
 from sayso.engine.nodes.end import EndNode
 from sayso.engine.nodes.human import HumanNode
+from sayso.engine.nodes.loop import LoopNode
+from sayso.engine.nodes.parallel import JoinNode, ParallelNode
+from sayso.engine.nodes.subflow import SubflowNode
+from sayso.engine.nodes.tool import ToolNode
 from sayso.engine.nodes.wait import WaitNode
 from sayso.engine.nodes.webhook import WebhookNode
 
@@ -13,4 +18,10 @@ NODE_TYPES: dict[str, type[Node]] = {
     "condition": ConditionNode,
     "wait": WaitNode,
     "end": EndNode,
+    "parallel": ParallelNode,
+    "join": JoinNode,
+    "loop": LoopNode,
+    "subflow": SubflowNode,
+    "tool": ToolNode,
+    "agent": AgentNode,
 }

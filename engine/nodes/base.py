@@ -3,18 +3,31 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import timedelta
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
-from pydantic import Field, JsonValue, field_validator
+from pydantic import BeforeValidator, Field, JsonValue, field_validator
 
 from sayso.engine.config import Config
-from sayso.engine.errors import Problem
-from sayso.engine.state import Question, Run
+from sayso.engine.errors import Place, Problem
+from sayso.engine.state import Assignment, Question, Run
 from sayso.engine.status import RunStatus
-from sayso.engine.templates import Scope
+from sayso.engine.templates import Scope, is_template
 from sayso.engine.values import Document, Text
 
+OK = "ok"
+REJECTED = "rejected"
+EXPIRED = "expired"
+CANCELLED = "cancelled"
 ERROR = "error"
+
+
+def _mapping_or_template(value: Any) -> Any:
+    if not (isinstance(value, dict) or is_template(value)):
+        raise ValueError("should be a mapping of keys to values, or an expression that gives one")
+    return value
+
+
+Arguments = Annotated[JsonValue, BeforeValidator(_mapping_or_template)]
 
 
 @dataclass(frozen=True)
@@ -63,7 +76,32 @@ class EndRun:
     output: JsonValue
 
 
-Entry = Finish | Ask | Call | Sleep | EndRun
+@dataclass(frozen=True)
+class Nest:
+    """Begin a branch or a round at each of these nodes. The step stays open until all are over."""
+
+    starts: list[str]
+    input: JsonValue = None
+
+
+@dataclass(frozen=True)
+class RunSubflow:
+    workflow: str
+    input: dict[str, JsonValue]
+
+
+@dataclass(frozen=True)
+class UseTool:
+    tool: str
+    args: dict[str, JsonValue]
+
+
+@dataclass(frozen=True)
+class Consult:
+    assignment: Assignment
+
+
+Entry = Finish | Ask | Call | Sleep | EndRun | Nest | RunSubflow | UseTool | Consult
 
 
 class Node(Document):
@@ -74,11 +112,13 @@ class Node(Document):
     successes: ClassVar[tuple[str, ...]] = ()
     """The outcomes that end a run as succeeded if they have no edge."""
 
+    why_no_next: ClassVar[str] = "nothing can follow this node"
+
     @field_validator("next", mode="before")
     @classmethod
     def _one_edge_is_for_success(cls, value: Any) -> Any:
         if not cls.outcomes:
-            raise ValueError("nothing can follow this node")
+            raise ValueError(cls.why_no_next)
         if not isinstance(value, str):
             return value
         if len(cls.successes) > 1:
@@ -89,9 +129,17 @@ class Node(Document):
     def possible_successes(self) -> tuple[str, ...]:
         return self.successes
 
+    def written(self) -> dict[str, JsonValue]:
+        """The form that a release stores."""
+        return self.model_dump(mode="json", by_alias=True, exclude_unset=True)
+
+    def links(self) -> Iterator[tuple[Place, str]]:
+        """Each node that this one names, with the key that names it."""
+        yield from ((("next", outcome), target) for outcome, target in self.next.items())
+
     def problems(self, config: Config) -> Iterator[Problem]:
         """All that can be known to be wrong before a run, apart from the edges."""
-        raise NotImplementedError
+        return iter(())
 
     def enter(self, visit: Visit) -> Entry:
         """Raises `Invalid` to fail the node."""

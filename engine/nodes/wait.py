@@ -7,18 +7,16 @@ from pydantic import Field, JsonValue
 from sayso.engine.config import Config
 from sayso.engine.durations import parse_duration
 from sayso.engine.errors import InvalidFields, Problem
-from sayso.engine.nodes.base import ERROR, Node, Sleep, Visit
+from sayso.engine.nodes.base import CANCELLED, ERROR, OK, Node, Sleep, Visit
 from sayso.engine.templates import is_template, render, template_problems
 from sayso.engine.values import Text, as_text
-
-CANCELLED = "cancelled"
 
 
 class WaitNode(Node):
     duration: Text = Field(alias="for")
 
-    outcomes = ("ok", CANCELLED, ERROR)
-    successes = ("ok",)
+    outcomes = (OK, CANCELLED, ERROR)
+    successes = (OK,)
 
     def problems(self, config: Config) -> Iterator[Problem]:
         if is_template(self.duration):

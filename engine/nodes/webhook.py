@@ -8,7 +8,7 @@ from sayso.engine.call_target import Method, path_of, path_problems
 from sayso.engine.config import Config
 from sayso.engine.durations import Duration, parse_duration
 from sayso.engine.errors import Problem, unknown
-from sayso.engine.nodes.base import ERROR, Call, Finish, Node, Visit
+from sayso.engine.nodes.base import ERROR, OK, Call, Finish, Node, Visit
 from sayso.engine.ports import CallResponse
 from sayso.engine.templates import render, template_problems
 from sayso.engine.values import Text
@@ -23,8 +23,8 @@ class WebhookNode(Node):
     path: Text = ""
     retry_for: Duration = RETRY_FOR
 
-    outcomes = ("ok", ERROR)
-    successes = ("ok",)
+    outcomes = (OK, ERROR)
+    successes = (OK,)
 
     def problems(self, config: Config) -> Iterator[Problem]:
         if self.connection not in config.connections:
@@ -47,4 +47,4 @@ class WebhookNode(Node):
         status, body = (response.status, response.body) if response else (None, None)
         if fault:
             return Finish.failed(fault, status=status, body=body)
-        return Finish("ok", {"status": status, "body": body})
+        return Finish(OK, {"status": status, "body": body})

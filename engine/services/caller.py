@@ -1,6 +1,7 @@
 """The call job: one attempt at a webhook or a callback, and what follows from it."""
 
 import logging
+import time
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
@@ -35,8 +36,10 @@ class Caller:
         database = self._context.database
         call = await database.read(lambda tx: outbox.get(tx, OutgoingCall, call_id))
         if call and call.job_number == job_number and call.state is CallState.QUEUED:
+            began = time.monotonic()
             response, fault = await self._try(call)
-            await database.write(partial(self._settle, call_id, response, fault), Lane.JOBS)
+            settle = partial(self._settle, call_id, response, fault, time.monotonic() - began)
+            await database.write(settle, Lane.JOBS)
 
     async def _try(self, call: OutgoingCall) -> tuple[CallResponse | None, Fault | None]:
         connection = self._connections.get(call.connection)
@@ -51,10 +54,15 @@ class Caller:
         except Exception:
             log.exception("Call %s met an unexpected error", call.id)
             return None, TryLater("an unexpected error; see the server's log")
-        return response, _fault(call, response)
+        return response, fault_in(response, call.connection)
 
     def _settle(
-        self, call_id: str, response: CallResponse | None, fault: Fault | None, tx: Transaction
+        self,
+        call_id: str,
+        response: CallResponse | None,
+        fault: Fault | None,
+        seconds: float,
+        tx: Transaction,
     ) -> None:
         call = outbox.locked(tx, OutgoingCall, call_id)
         assert call is not None
@@ -76,18 +84,21 @@ class Caller:
             progress.record(
                 "call_failed" if fault else "called",
                 task_id=call.task_id,
+                step=call.step,
                 connection=call.connection,
                 status=response.status if response else None,
                 error=error,
             )
             if awaited and call.step is not None:
+                # Earlier attempts cost nothing, since `retry_for` is what limits those.
+                progress.charge(seconds)
                 commands.call_ended(progress, call.step, WebhookNode.resume(response, error))
 
 
-def _fault(call: OutgoingCall, response: CallResponse) -> Fault | None:
-    cause = f"{call.connection} answered {response.status}"
+def fault_in(response: CallResponse, name: str) -> Fault | None:
+    cause = f"{name} answered {response.status}"
     if response.status == 429 or response.status >= 500:
-        return TryLater(cause, after=response.retry_after)
+        return TryLater(cause, after=response.retry_after, uncertain=response.status != 429)
     if 300 <= response.status < 400:
         return Permanent(
             f"{cause}, and redirects are not followed; put the final URL in the config"

@@ -74,10 +74,10 @@ class Concierge:
         return await self._database.read(work)
 
     async def offers(self, account: Account) -> list[Offer]:
-        return self._runs.offers(await self._person(account))
+        return await self._runs.offers(await self._person(account))
 
     async def offer(self, account: Account, name: str) -> Offer:
-        return self._runs.offer(await self._person(account), name)
+        return await self._runs.offer(await self._person(account), name)
 
     async def start(
         self, account: Account, name: str, values: dict[str, JsonValue], *, source_id: str

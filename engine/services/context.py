@@ -2,13 +2,15 @@
 
 import secrets
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from pathlib import Path
 
 from sayso.engine import policy
 from sayso.engine.config import Config
 from sayso.engine.jobs.job import JobQueue
 from sayso.engine.people import Directory
+from sayso.engine.services.shelf import Shelf
 from sayso.engine.services.watch import Watch
 from sayso.engine.state import Task
 from sayso.engine.store import people
@@ -33,10 +35,13 @@ class Context:
     watch: Watch
     config: Config
     """Replaced whole when the file changes."""
+    folder: Path
+    """The one that holds the config."""
     public_url: str
     clock: Clock
     platforms: tuple[str, ...] = ()
     """The chat platforms that have credentials."""
+    shelf: Shelf = field(default_factory=Shelf)
 
     def directory(self, tx: Transaction, tasks: Iterable[Task] = ()) -> Directory:
         """The config's, with what is stored about the disabled and about these tasks' people."""

@@ -1,4 +1,4 @@
-"""Decides which copies of a task there are, and when each must be brought up to date."""
+"""Decides which copies of a task or a step there are, and when each must be brought up to date."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -8,10 +8,12 @@ from sayso.engine.effects import Delivery
 from sayso.engine.ports import MessageRef
 from sayso.engine.services.context import Context, new_id
 from sayso.engine.services.scheduler import Scheduler
-from sayso.engine.state import Task
+from sayso.engine.state import Step, Task
 from sayso.engine.status import DeliveryState
 from sayso.engine.store import outbox
 from sayso.engine.store.database import Transaction
+
+BETWEEN_PROGRESS_EDITS = 3
 
 
 class Copies:
@@ -49,6 +51,27 @@ class Copies:
                 unneeded = replace(delivery, state=DeliveryState.CLOSED, error=None, due_at=None)
                 outbox.save(tx, unneeded)
 
+    def show_progress(self, tx: Transaction, step: Step) -> None:
+        assert step.assignment is not None
+        assert step.assignment.oversight is not None
+        existing = outbox.progress_copies(tx, step.run_id, step.number)
+        channels = [] if existing else step.assignment.oversight.progress_channels
+        for position, channel in enumerate(channels):
+            copy = Delivery(
+                new_id(), step.run_id, None, position, channel, "", "", step=step.number
+            )
+            self._scheduler.add(tx, self._addressed(copy))
+        for copy in existing:
+            if copy.state is DeliveryState.FAILED:
+                continue
+            if not step.status.open:
+                self.refresh(tx, copy)
+            elif copy.due_at:
+                # The job that it has will see to this too, or come back for it.
+                outbox.save(tx, replace(copy, wanted=copy.wanted + 1))
+            else:
+                self.refresh(tx, copy, BETWEEN_PROGRESS_EDITS)
+
     def retry(self, tx: Transaction, delivery: Delivery) -> None:
         # The cure for a wrong channel id is to correct it in the config, then retry.
         if not (delivery.message or delivery.posting_since):
@@ -81,7 +104,7 @@ class Copies:
         if delivery.message is None:
             outbox.save(tx, found)
             return found
-        position = len(outbox.deliveries(tx, [delivery.task_id]))
+        position = len(outbox.deliveries(tx, [delivery.task_id] if delivery.task_id else []))
         twin = replace(found, id=new_id(), position=position, job_number=0, due_at=None)
         outbox.add(tx, twin)
         return twin

@@ -1,4 +1,4 @@
-"""The delivery job: bring one message up to date with its task as it is now."""
+"""The delivery job: bring one message up to date with its task or step as it is now."""
 
 import asyncio
 import logging
@@ -22,11 +22,12 @@ from sayso.engine.ports import (
 )
 from sayso.engine.rights import may_see_task
 from sayso.engine.services.context import Context
-from sayso.engine.services.copies import Copies
+from sayso.engine.services.copies import BETWEEN_PROGRESS_EDITS, Copies
 from sayso.engine.services.direct import chat_for, open_direct, recipients
 from sayso.engine.services.scheduler import Scheduler
 from sayso.engine.state import Event
 from sayso.engine.status import DeliveryState
+from sayso.engine.step_view import MAX_LINES, REPORTED, StepView, view_step
 from sayso.engine.store import history, outbox, runs
 from sayso.engine.store.database import Lane, Transaction
 from sayso.engine.values import well_formed
@@ -44,7 +45,7 @@ class Attempt:
     """One try at a delivery: what was read beforehand, and what came of it."""
 
     delivery: Delivery
-    task: TaskView
+    view: TaskView | StepView
     unsure_since: datetime | None
     """Since when a post may have arrived unseen."""
     message: MessageRef | None = None
@@ -77,11 +78,7 @@ class Courier:
         delivery = outbox.locked(tx, Delivery, delivery_id)
         if delivery is None or delivery.job_number != job_number or delivery.due_at is None:
             return None
-        task = runs.task(tx, delivery.task_id)
-        assert task is not None
-        view, directory = view_task(task, self._context.public_url), self._context.config.directory
-        if delivery.person and not may_see_task(task, directory.record(delivery.person), directory):
-            view = withdrawn(view, self._context.clock())
+        view = self._view(tx, delivery)
         if not delivery.address:
             choices = recipients(self._context, tx, delivery.person) if delivery.person else {}
             return Attempt(delivery, view, None, choices=choices)
@@ -93,6 +90,21 @@ class Courier:
             outbox.save(tx, replace(delivery, due_at=None))
             return None
         return Attempt(delivery, view, delivery.posting_since, delivery.message)
+
+    def _view(self, tx: Transaction, delivery: Delivery) -> TaskView | StepView:
+        context = self._context
+        if delivery.task_id is None:
+            state = runs.load(tx, delivery.run_id)
+            assert state is not None
+            assert delivery.step is not None
+            events = history.latest_of_step(tx, state.run.id, delivery.step, REPORTED, MAX_LINES)
+            return view_step(state, state.step(delivery.step), events, context.public_url)
+        task = runs.task(tx, delivery.task_id)
+        assert task is not None
+        view, directory = view_task(task, context.public_url), context.config.directory
+        if delivery.person and not may_see_task(task, directory.record(delivery.person), directory):
+            return withdrawn(view, context.clock())
+        return view
 
     async def _try(self, attempt: Attempt) -> None:
         delivery = attempt.delivery
@@ -110,7 +122,7 @@ class Courier:
             attempt.fault = TryLater("An unexpected error; see the server's log.", uncertain=True)
 
     async def _bring_up_to_date(self, chat: Chat, attempt: Attempt) -> None:
-        delivery, task = attempt.delivery, attempt.task
+        delivery, view = attempt.delivery, attempt.view
         if attempt.message is None and attempt.unsure_since:
             try:
                 attempt.message = await chat.find(
@@ -121,12 +133,12 @@ class Courier:
                 # A copy with buttons may be out there, so even an ended task is posted.
                 pass
         if attempt.message:
-            await chat.edit(attempt.message, task, delivery.id)
-        elif task.ending is None or attempt.unsure_since:
+            await chat.edit(attempt.message, view, delivery.id)
+        elif view.ending is None or attempt.unsure_since or isinstance(view, StepView):
             was_unsure = attempt.unsure_since
             attempt.unsure_since = was_unsure or self._context.clock()
             try:
-                attempt.message = await chat.post(delivery.address, task, delivery.id)
+                attempt.message = await chat.post(delivery.address, view, delivery.id)
             except (TryLater, Permanent) as fault:
                 if not _uncertain(fault):
                     attempt.unsure_since = was_unsure
@@ -164,13 +176,15 @@ class Courier:
             self._succeeded(tx, delivery, attempt)
 
     def _succeeded(self, tx: Transaction, delivery: Delivery, attempt: Attempt) -> None:
-        state = DeliveryState.CLOSED if attempt.task.ending else DeliveryState.POSTED
+        state = DeliveryState.CLOSED if attempt.view.ending else DeliveryState.POSTED
         shown = attempt.delivery.wanted
         delivery = replace(delivery, state=state, shown=shown, error=None, attempts=0)
         if _replaced(delivery, attempt):
             outbox.save(tx, delivery)
         elif delivery.edit_in_doubt:
             self._copies.refresh(tx, replace(delivery, edit_in_doubt=False), EDIT_AGAIN_AFTER)
+        elif delivery.wanted > shown:
+            self._scheduler.schedule(tx, delivery, BETWEEN_PROGRESS_EDITS)
         else:
             outbox.save(tx, replace(delivery, due_at=None))
 
@@ -179,12 +193,12 @@ class Courier:
     ) -> None:
         error = well_formed(str(fault))
         if error != delivery.error:
-            log.warning("Task %s, channel %s: %s", delivery.task_id, delivery.channel, error)
+            log.warning("%s, channel %s: %s", delivery.subject, delivery.channel, error)
         in_doubt = delivery.edit_in_doubt or bool(attempt.message and _uncertain(fault))
         delivery = replace(
             delivery, error=error, attempts=delivery.attempts + 1, edit_in_doubt=in_doubt
         )
-        end = attempt.task.ending
+        end = attempt.view.ending
         hopeless = end is not None and self._context.clock() > end.at + GIVE_UP_AFTER_END
         if isinstance(fault, MessageGone):
             delivery = replace(delivery, message_id=None, message_extra={}, edit_in_doubt=False)
@@ -201,7 +215,10 @@ class Courier:
     def _record(self, tx: Transaction, delivery: Delivery, type: str, **data: str) -> None:
         data = delivery.whereabouts | data
         now = self._context.clock()
-        history.append(tx, [Event(type, now, delivery.run_id, delivery.task_id, None, data)])
+        history.append(
+            tx,
+            [Event(type, now, delivery.run_id, delivery.task_id, None, data, step=delivery.step)],
+        )
 
 
 def _replaced(delivery: Delivery, attempt: Attempt) -> bool:

@@ -109,10 +109,10 @@ class ChatDesk:
         return await self._serve(handle, account, source_id, command, message)
 
     async def thread(self, platform: str, message: MessageRef) -> str | None:
-        """The id of the delivery whose message this is, if any."""
+        """The id of the delivery whose task this message shows, if any."""
         database = self._context.database
         delivery = await database.read(lambda tx: outbox.delivery_of(tx, platform, message))
-        return delivery.id if delivery else None
+        return delivery.id if delivery and delivery.task_id else None
 
     async def comment(self, handle: str, *, account: Account, text: str, source_id: str) -> Reply:
         """Keep a reply in a thread, whatever it says."""
@@ -201,7 +201,7 @@ class ChatDesk:
             task = runs.task(tx, handle)
             # With no approvers, only having its message gives the right to answer in chat.
             return (task.run_id, task.id) if task and task.question.approvers else None
-        if delivery.platform != platform:
+        if delivery.platform != platform or delivery.task_id is None:
             return None
         if message and message.address == delivery.address:
             self._adopt(tx, delivery, message)

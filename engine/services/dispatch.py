@@ -1,14 +1,18 @@
 """Turns the rules' effects into stored work, in the transaction that caused them."""
 
+from collections.abc import Iterable
 from dataclasses import replace
+from typing import TypeVar
 
 from sayso.engine import policy
 from sayso.engine.durations import parse_duration
 from sayso.engine.effects import (
+    Action,
     Effect,
     OutgoingCall,
     Remind,
-    RunCancelled,
+    StepProgressed,
+    StepStopped,
     TaskAsked,
     TaskChanged,
     TaskEnded,
@@ -24,6 +28,8 @@ from sayso.engine.state import RunState, Task
 from sayso.engine.status import CallState
 from sayso.engine.store import outbox
 from sayso.engine.store.database import Transaction
+
+StepWork = TypeVar("StepWork", OutgoingCall, Action)
 
 
 class Dispatch:
@@ -48,10 +54,18 @@ class Dispatch:
                 self._call_back(tx, task)
             case OutgoingCall():
                 self._scheduler.add(tx, effect)
-            case RunCancelled():
-                for call in outbox.calls(tx, state.run.id):
-                    if call.step is not None and call.state is CallState.QUEUED:
-                        outbox.save(tx, replace(call, state=CallState.DROPPED, due_at=None))
+            case Action():
+                self._scheduler.add(tx, effect)
+            case StepProgressed(number):
+                self._copies.show_progress(tx, state.step(number))
+            case StepStopped(number):
+                self._drop(tx, outbox.calls(tx, state.run.id), number)
+                self._drop(tx, outbox.queued_actions(tx, state.run.id), number)
+
+    def _drop(self, tx: Transaction, works: Iterable[StepWork], step: int) -> None:
+        for work in works:
+            if work.step == step and work.state is CallState.QUEUED:
+                outbox.save(tx, replace(work, state=CallState.DROPPED, due_at=None))
 
     def _keep_up(
         self, tx: Transaction, task: Task, effect: TaskChanged | Remind, directory: Directory

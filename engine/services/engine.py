@@ -1,9 +1,11 @@
 """The engine, assembled: its services, its jobs and its sweep."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterable, Mapping
+from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
+from pathlib import Path
 
+from sayso.engine.agent_ports import Model, Toolbox
 from sayso.engine.config import Config
 from sayso.engine.jobs.job import JobKind
 from sayso.engine.jobs.runner import DbosQueue
@@ -17,39 +19,49 @@ from sayso.engine.services.context import Clock, Context, utc_now
 from sayso.engine.services.courier import Courier
 from sayso.engine.services.desk import ChatDesk
 from sayso.engine.services.ledger import Ledger
+from sayso.engine.services.performer import Performer
 from sayso.engine.services.profiles import Profiles
+from sayso.engine.services.publishing import Publishing
 from sayso.engine.services.runs import Runs
 from sayso.engine.services.sweeper import Sweeper
 from sayso.engine.services.tasks import Tasks
 from sayso.engine.services.teller import Teller
+from sayso.engine.services.toolshed import Toolshed
 from sayso.engine.services.watch import Watch
+from sayso.engine.services.worker import Worker
 from sayso.engine.store.database import Database
 from sayso.engine.store.migrate import migrate
-from sayso.engine.workflow_files import WorkflowFile
 
 
 class Engine:
     """Call `prepare` first. Jobs and the sweep then work while it is `running`."""
 
     def __init__(
-        self, database: Database, config: Config, public_url: str, clock: Clock = utc_now
+        self,
+        database: Database,
+        config: Config,
+        folder: Path,
+        workflows: Path,
+        public_url: str,
+        clock: Clock = utc_now,
     ) -> None:
         self._queue = DbosQueue(database)
-        self.context = Context(database, self._queue, Watch(), config, public_url, clock)
+        self.context = Context(database, self._queue, Watch(), config, folder, public_url, clock)
         self._ledger = Ledger(self.context)
         self.access = Access(self.context)
         self.tasks = Tasks(self.context, self._ledger)
         self.runs = Runs(self.context, self._ledger)
+        self.publishing = Publishing(self.context, workflows)
         self.profiles = Profiles(self.context)
         self.audit = Audit(self.context)
         self.admin = Admin(self.context, self._ledger)
         self.desk = ChatDesk(self.context, self._ledger, Concierge(self.context, self.runs))
 
-    def prepare(self, workflows: Iterable[WorkflowFile]) -> None:
-        """Migrate the database, and store each changed workflow as a release."""
+    def prepare(self) -> None:
+        """Migrate the database, and publish the drafts."""
         migrate(self.context.database)
         self._queue.prepare()
-        self.runs.publish(workflows)
+        self.publishing.at_start()
 
     async def reconfigure(self, config: Config) -> None:
         self.context.config = config
@@ -57,11 +69,18 @@ class Engine:
 
     @asynccontextmanager
     async def running(
-        self, chats: Mapping[str, Chat | str], connections: Mapping[str, Connection]
+        self,
+        chats: Mapping[str, Chat | str],
+        connections: Mapping[str, Connection],
+        models: Mapping[str, Model],
+        toolboxes: Mapping[str, Toolbox],
     ) -> AsyncIterator[None]:
         """A platform that cannot be used has the reason in place of its `Chat`."""
         self.context.platforms = tuple(n for n, chat in chats.items() if not isinstance(chat, str))
+        toolshed = Toolshed(self.context, toolboxes, connections)
+        performer = Performer(models, toolshed)
         handlers = {
+            JobKind.ACT: Worker(self.context, self._ledger, toolshed, performer).act,
             JobKind.TELL: Teller(self.context, chats).tell,
             JobKind.DELIVER: Courier(self.context, chats).deliver,
             JobKind.CALL: Caller(self.context, self._ledger, connections).call,

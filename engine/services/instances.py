@@ -125,6 +125,8 @@ class Instances:
             "code": refusal.code,
             "reason": str(refusal),
         }
-        event = Event("refused", self._context.clock(), task.run_id, task.id, actor, data)
+        event = Event(
+            "refused", self._context.clock(), task.run_id, task.id, actor, data, step=task.step
+        )
         await self._database.write(lambda tx: history.append(tx, [event]))
         return refusal

@@ -15,9 +15,8 @@ from sayso.engine.progress import Progress, World
 from sayso.engine.services.context import Context, new_id
 from sayso.engine.services.dispatch import Dispatch
 from sayso.engine.state import Run, RunState, Task
-from sayso.engine.store import history, releases, runs
+from sayso.engine.store import history, runs
 from sayso.engine.store.database import Lane, Transaction
-from sayso.engine.workflow import Workflow
 
 
 def no_such(kind: str) -> NotFound:
@@ -28,7 +27,6 @@ class Ledger:
     def __init__(self, context: Context) -> None:
         self._context = context
         self._dispatch = Dispatch(context)
-        self._releases: dict[tuple[str, int], Workflow] = {}
 
     @contextmanager
     def changing(self, tx: Transaction, run_id: str) -> Iterator[Progress]:
@@ -83,14 +81,11 @@ class Ledger:
         context, run = self._context, state.run
         workflow = None
         if run.workflow is not None and run.release is not None:
-            release = (run.workflow, run.release)
-            if release not in self._releases:
-                self._releases[release] = releases.load(tx, *release)
-            workflow = self._releases[release]
+            workflow = context.shelf.get(tx, run.workflow, run.release)
         directory = context.directory(tx, (task for task in state.tasks.values() if task.pending))
         # The time is read once the lock is held, so the history's order is the clock's.
         world = World(context.config, directory, context.public_url, context.clock(), new_id)
-        return Progress(state, workflow, world)
+        return Progress(state, workflow, world, context.shelf.several(tx, run.subflows))
 
     def _save(self, tx: Transaction, progress: Progress) -> None:
         runs.save(tx, progress.before, progress.state)
@@ -98,7 +93,7 @@ class Ledger:
         for effect in progress.effects:
             self._dispatch.apply(tx, progress.state, effect, progress.world.directory)
         for effect in progress.effects:
-            if isinstance(effect, TaskAsked):
+            if isinstance(effect, TaskAsked) and progress.state.tasks[effect.task_id].pending:
                 self._supersede(tx, progress.state.tasks[effect.task_id], progress.state.run)
         tx.after_commit.append(partial(self._context.watch.notify, progress.state.run.id))
 

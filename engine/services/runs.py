@@ -1,27 +1,26 @@
 """What a signed-in person or a token can do with workflows and their runs."""
 
-from collections.abc import Iterable
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from urllib.parse import quote
 
 from pydantic import Field
 
 from sayso.engine import commands, rights
-from sayso.engine.effects import OutgoingCall
 from sayso.engine.errors import Forbidden, InvalidFields, NotFound, SaysoError, unknown
-from sayso.engine.forms import FormField, read_form
+from sayso.engine.forms import FormField
 from sayso.engine.people import is_agent, unknown_person
-from sayso.engine.progress import Progress
 from sayso.engine.question import Reference
 from sayso.engine.services.confinement import Confinable
 from sayso.engine.services.context import Context, new_id
 from sayso.engine.services.ledger import Ledger, no_such
-from sayso.engine.state import Run, RunState
-from sayso.engine.store import outbox, releases, runs
+from sayso.engine.services.run_detail import RunDetail, run_detail, visible
+from sayso.engine.state import Event, Run, RunState
+from sayso.engine.store import history, runs
 from sayso.engine.store.database import Transaction
 from sayso.engine.values import Data, Document
 from sayso.engine.workflow import Workflow
-from sayso.engine.workflow_files import WorkflowFile
 
 
 class RunRequest(Document):
@@ -29,16 +28,6 @@ class RunRequest(Document):
     requester: Reference | None = Field(
         None, description="On whose behalf it runs. Absent: the person whose token started it."
     )
-
-
-@dataclass(frozen=True)
-class RunDetail:
-    """A run with all that its page shows to one viewer."""
-
-    state: RunState
-    """Its `tasks` are only those that the viewer may see."""
-    calls: list[OutgoingCall]
-    may_cancel: bool
 
 
 @dataclass(frozen=True)
@@ -57,49 +46,35 @@ class Runs(Confinable):
         self._context = context
         self._database = context.database
         self._ledger = ledger
-        self._current: dict[str, tuple[int, Workflow]] = {}
 
-    def publish(self, files: Iterable[WorkflowFile]) -> None:
-        """Make these the workflows that can be started. Earlier runs stay on their releases."""
-        now = self._context.clock()
-        with self._database.writing() as tx:
-            current = {f.workflow.name: (releases.publish(tx, f, now), f.workflow) for f in files}
-        self._current = current
+    async def offers(self, actor: str) -> list[Offer]:
+        workflows, _ = await self._database.read(self._context.shelf.in_force)
+        return [self._offer(each) for each in workflows.values() if self._may(actor, each)]
 
-    def offers(self, actor: str) -> list[Offer]:
-        return [self.offer(actor, name) for name in sorted(self._current) if self._may(actor, name)]
-
-    def offer(self, actor: str, name: str) -> Offer:
+    async def offer(self, actor: str, name: str) -> Offer:
         """Raises `NotFound` or `Forbidden` if the actor cannot start it."""
-        if name not in self._current:
-            theirs = (offer.name for offer in self.offers(actor))
-            raise NotFound(f"Cannot start the run: {unknown('workflow', name, theirs)}")
-        self.require_within(name)
-        if not self._may(actor, name):
-            raise Forbidden(f"You are not among the starters of {name}.", code="not_a_starter")
-        workflow = self._current[name][1]
-        url = f"{self._context.public_url}/workflows/{quote(name)}"
-        return Offer(name, workflow.description, workflow.fields, url)
+        workflows, _ = await self._database.read(self._context.shelf.in_force)
+        return self._offer(self._startable(actor, name, workflows))
 
     async def start(
         self, actor: str, name: str, request: RunRequest, *, key: str | None = None
     ) -> tuple[RunState, bool]:
         """Returns the run, and whether it is new rather than one that `key` started before."""
-        fields, given = self.offer(actor, name).fields, request.input or {}
-        release, workflow = self._current[name]
-        values = read_form(fields, given, "input") if fields else given
-        requester = None if is_agent(actor) else actor
-        if request.requester is not None:
-            requester = self._context.config.directory.find(request.requester)
-            if requester is None:
-                raise InvalidFields.at("requester", unknown_person(request.requester))
-
-        def begin(progress: Progress) -> None:
-            commands.start(progress, workflow.start)
 
         def work(tx: Transaction) -> tuple[RunState, bool]:
-            now = self._context.clock()
-            run = Run(new_id(), name, release, values, actor, requester, now)
+            workflows, numbers = self._context.shelf.in_force(tx)
+            workflow = self._startable(actor, name, workflows)
+            run = Run(
+                id=new_id(),
+                workflow=name,
+                release=numbers[name],
+                input=workflow.read_input(request.input or {}),
+                started_by=actor,
+                requester=self._requester(actor, request),
+                created_at=self._context.clock(),
+                subflows={each: numbers[each] for each in sorted(workflow.subflows(workflows))},
+            )
+            begin = partial(commands.start, node_id=workflow.start)
             asked = {"workflow": name, **request.model_dump(mode="json")}
             return self._ledger.begin(tx, run, begin, key=key, request=asked)
 
@@ -112,16 +87,16 @@ class Runs(Confinable):
         return await self._context.watch.until(run_id, load, lambda s: s.run.status.ended, wait)
 
     async def detail(self, actor: str, run_id: str) -> RunDetail:
-        directory = self._context.config.directory
+        return await self._database.read(
+            lambda tx: run_detail(self._context, tx, self._seen(tx, actor, run_id), actor)
+        )
 
-        def work(tx: Transaction) -> RunDetail:
-            state = self._seen(tx, actor, run_id)
-            manages = rights.may_manage(state.run.owners, actor, directory)
-            return RunDetail(
-                state,
-                outbox.calls(tx, run_id),
-                may_cancel=manages and not state.run.status.ended,
-            )
+    async def history(self, actor: str, run_id: str, *, skip: int, limit: int) -> list[Event]:
+        """`skip` and `limit` count only what the actor may see."""
+
+        def work(tx: Transaction) -> list[Event]:
+            state, directory = self._seen(tx, actor, run_id), self._context.config.directory
+            return visible(history.of_run(tx, run_id), state, actor, directory)[skip : skip + limit]
 
         return await self._database.read(work)
 
@@ -137,9 +112,31 @@ class Runs(Confinable):
             raise refusal
         return self._as_seen(state, actor)
 
-    def _may(self, actor: str, name: str) -> bool:
-        starters, directory = self._current[name][1].starters, self._context.config.directory
-        return self.is_within(name) and rights.may_start(starters, actor, directory)
+    def _startable(self, actor: str, name: str, workflows: Mapping[str, Workflow]) -> Workflow:
+        if name not in workflows:
+            theirs = (each.name for each in workflows.values() if self._may(actor, each))
+            raise NotFound(f"Cannot start the run: {unknown('workflow', name, theirs)}")
+        self.require_within(name)
+        if not self._may(actor, workflows[name]):
+            raise Forbidden(f"You are not among the starters of {name}.", code="not_a_starter")
+        return workflows[name]
+
+    def _may(self, actor: str, workflow: Workflow) -> bool:
+        directory = self._context.config.directory
+        return self.is_within(workflow.name) and rights.may_start(
+            workflow.starters, actor, directory
+        )
+
+    def _offer(self, workflow: Workflow) -> Offer:
+        url = f"{self._context.public_url}/workflows/{quote(workflow.name)}"
+        return Offer(workflow.name, workflow.description, workflow.fields, url)
+
+    def _requester(self, actor: str, request: RunRequest) -> str | None:
+        if request.requester is None:
+            return None if is_agent(actor) else actor
+        if requester := self._context.config.directory.find(request.requester):
+            return requester
+        raise InvalidFields.at("requester", unknown_person(request.requester))
 
     def _seen(self, tx: Transaction, actor: str, run_id: str) -> RunState:
         return self._as_seen(runs.load(tx, run_id), actor)

@@ -1,10 +1,10 @@
-"""Gives each delivery, note and call its job, in the caller's transaction."""
+"""Gives each delivery, note, call and action its job, in the caller's transaction."""
 
 from dataclasses import replace
 from datetime import timedelta
 
 from sayso.engine.config import DIRECT
-from sayso.engine.effects import Delivery, Note, OutgoingCall
+from sayso.engine.effects import Action, Delivery, Note, OutgoingCall
 from sayso.engine.jobs.job import Job, JobKind, Priority
 from sayso.engine.services.context import Context
 from sayso.engine.store import outbox
@@ -14,12 +14,16 @@ from sayso.engine.store.outbox import Work
 CHECK_AFTER = timedelta(seconds=30)
 
 
-def job_for(work: Delivery | Note | OutgoingCall) -> Job:
+def job_for(work: Delivery | Note | OutgoingCall | Action) -> Job:
+    if isinstance(work, Action):
+        # A step's tools run one at a time, and wait for no other step's.
+        return Job(JobKind.ACT, work.id, work.job_number, f"step:{work.run_id}:{work.step}")
     if isinstance(work, OutgoingCall):
         return Job(JobKind.CALL, work.id, work.job_number, f"connection:{work.connection}")
     if isinstance(work, Note):
         return Job(JobKind.TELL, work.id, work.job_number, work.destination, Priority.NOTE)
-    priority = Priority.CLOSE if work.message else Priority.POST
+    edit = Priority.CLOSE if work.task_id else Priority.PROGRESS
+    priority = edit if work.message else Priority.POST
     return Job(JobKind.DELIVER, work.id, work.job_number, destination_of(work), priority)
 
 

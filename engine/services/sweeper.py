@@ -8,7 +8,7 @@ from datetime import timedelta
 from functools import partial
 
 from sayso.engine import commands
-from sayso.engine.effects import Delivery, Note, OutgoingCall
+from sayso.engine.effects import Action, Delivery, Note, OutgoingCall
 from sayso.engine.services.context import Context
 from sayso.engine.services.ledger import Ledger
 from sayso.engine.services.scheduler import CHECK_AFTER, Scheduler, job_for
@@ -36,6 +36,7 @@ class Sweeper:
             _every(1, partial(self._revive_jobs, Note)),
             _every(1, partial(self._revive_jobs, Delivery)),
             _every(1, partial(self._revive_jobs, OutgoingCall)),
+            _every(1, partial(self._revive_jobs, Action)),
             _every(3600, partial(self._context.queue.forget_finished, KEEP_FINISHED_JOBS)),
         )
 

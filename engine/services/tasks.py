@@ -207,7 +207,10 @@ class Tasks(Confinable):
                 raise Forbidden("Only an approver, whoever asked, or an admin can retry this.")
             Copies(self._context).retry(tx, delivery)
             now, data = self._context.clock(), delivery.whereabouts
-            history.append(tx, [Event("delivery_retried", now, task.run_id, task_id, actor, data)])
+            event = Event(
+                "delivery_retried", now, task.run_id, task_id, actor, data, step=task.step
+            )
+            history.append(tx, [event])
 
         await self._database.write(work)
 

@@ -39,6 +39,18 @@ def of_task(
     return tx.fetch(Event, query.offset(skip).limit(limit))
 
 
+def of_run(tx: Transaction, run_id: str) -> list[Event]:
+    return tx.fetch(Event, sa.select(EVENTS).filter_by(run_id=run_id).order_by(EVENTS.c.id))
+
+
+def latest_of_step(
+    tx: Transaction, run_id: str, step: int, types: Collection[str], limit: int
+) -> list[Event]:
+    """Oldest first."""
+    query = sa.select(EVENTS).filter_by(run_id=run_id, step=step).where(EVENTS.c.type.in_(types))
+    return tx.fetch(Event, query.order_by(EVENTS.c.id.desc()).limit(limit))[::-1]
+
+
 def caused_by(tx: Transaction, source_id: str) -> Event | None:
     return tx.first(Event, sa.select(EVENTS).where(EVENTS.c.source_id == source_id))
 

@@ -1,4 +1,4 @@
-"""Deliveries, notes and calls: the records that jobs work from."""
+"""Deliveries, notes, calls and actions: the records that jobs work from."""
 
 from collections.abc import Iterable
 from datetime import datetime
@@ -6,13 +6,14 @@ from typing import TypeVar
 
 import sqlalchemy as sa
 
-from sayso.engine.effects import Delivery, Note, OutgoingCall
+from sayso.engine.effects import Action, Delivery, Note, OutgoingCall
 from sayso.engine.ports import MessageRef
+from sayso.engine.status import CallState
 from sayso.engine.store.database import Transaction
-from sayso.engine.store.tables import CALLS, DELIVERIES, NOTES, RUNS
+from sayso.engine.store.tables import ACTIONS, CALLS, DELIVERIES, NOTES, RUNS
 
-Work = TypeVar("Work", Delivery, Note, OutgoingCall)
-_TABLES = {Delivery: DELIVERIES, Note: NOTES, OutgoingCall: CALLS}
+Work = TypeVar("Work", Delivery, Note, OutgoingCall, Action)
+_TABLES = {Delivery: DELIVERIES, Note: NOTES, OutgoingCall: CALLS, Action: ACTIONS}
 
 
 def add(tx: Transaction, work: Work) -> None:
@@ -48,6 +49,10 @@ def deliveries(tx: Transaction, task_ids: Iterable[str]) -> list[Delivery]:
     return tx.fetch(Delivery, query.order_by(DELIVERIES.c.position))
 
 
+def progress_copies(tx: Transaction, run_id: str, step: int) -> list[Delivery]:
+    return tx.fetch(Delivery, sa.select(DELIVERIES).filter_by(run_id=run_id, step=step))
+
+
 def delivery_of(tx: Transaction, platform: str, message: MessageRef) -> Delivery | None:
     query = sa.select(DELIVERIES).filter_by(
         platform=platform, address=message.address, message_id=message.id
@@ -63,3 +68,8 @@ def unsent_notes(tx: Transaction, task_id: str) -> list[Note]:
 def calls(tx: Transaction, run_id: str) -> list[OutgoingCall]:
     query = sa.select(CALLS).where(CALLS.c.run_id == run_id).order_by(CALLS.c.created_at)
     return tx.fetch(OutgoingCall, query)
+
+
+def queued_actions(tx: Transaction, run_id: str) -> list[Action]:
+    query = sa.select(ACTIONS).filter_by(run_id=run_id, state=CallState.QUEUED)
+    return tx.fetch(Action, query.order_by(ACTIONS.c.created_at))

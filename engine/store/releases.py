@@ -1,36 +1,67 @@
-"""Releases: numbered copies of a workflow that never change."""
+"""Releases, which are numbered copies of a workflow that never change, and which are in force."""
 
-import json
+from dataclasses import dataclass
 from datetime import datetime
 
 import sqlalchemy as sa
+from pydantic import JsonValue
 
 from sayso.engine.store.database import Transaction
-from sayso.engine.store.tables import RELEASES
+from sayso.engine.store.tables import PUBLISHED, RELEASES
 from sayso.engine.workflow import Workflow
-from sayso.engine.workflow_files import WorkflowFile
 
 
-def publish(tx: Transaction, file: WorkflowFile, now: datetime) -> int:
-    """Return the number of the release that the file is. Comments and layout are not changes."""
-    name, definition = file.workflow.name, file.workflow.definition()
-    newest = sa.select(RELEASES).where(RELEASES.c.workflow == name).order_by(sa.desc("number"))
-    while True:
-        latest = tx.connection.execute(newest.limit(1)).first()
-        # Compared as text, because the order of keys is the order in which facts are shown.
-        if latest and json.dumps(latest.definition) == json.dumps(definition):
-            return int(latest.number)
-        number = latest.number + 1 if latest else 1
-        row = {"workflow": name, "number": number, "definition": definition}
-        if tx.insert_if_new(RELEASES, row | {"source": file.source, "created_at": now}):
-            return number
+@dataclass(frozen=True)
+class Release:
+    workflow: str
+    number: int
+    definition: dict[str, JsonValue]
+    source: bytes
+    created_at: datetime
 
 
-def load(tx: Transaction, name: str, number: int) -> Workflow:
-    this_release = (RELEASES.c.workflow == name) & (RELEASES.c.number == number)
-    return Workflow.parse(
-        tx.connection.scalar(sa.select(RELEASES.c.definition).where(this_release))
-    )
+@dataclass(frozen=True)
+class Published:
+    """The release that new runs of a workflow take."""
+
+    workflow: str
+    number: int
+    file: str
+    """Its name within the folder, by which a draft that cannot be read is still recognised."""
+
+
+def take_turn(tx: Transaction) -> None:
+    """Call it before reading what a publication depends on."""
+    tx.take_turns("releases")
+
+
+def publish(tx: Transaction, workflow: Workflow, file: str, source: bytes, now: datetime) -> int:
+    """Put a workflow in force, as a new release unless the latest is the same."""
+    release = latest(tx, workflow.name)
+    if release is None or not workflow.is_same_as(release.definition):
+        number = release.number + 1 if release else 1
+        release = Release(workflow.name, number, workflow.definition(), source, now)
+        tx.connection.execute(RELEASES.insert(), vars(release))
+    tx.upsert(PUBLISHED, vars(Published(workflow.name, release.number, file)))
+    return release.number
+
+
+def withdraw(tx: Transaction, name: str) -> None:
+    tx.connection.execute(PUBLISHED.delete().where(PUBLISHED.c.workflow == name))
+
+
+def published(tx: Transaction) -> dict[str, Published]:
+    found = tx.fetch(Published, sa.select(PUBLISHED))
+    return {each.workflow: each for each in sorted(found, key=lambda each: each.workflow)}
+
+
+def get(tx: Transaction, name: str, number: int) -> Release | None:
+    return tx.first(Release, sa.select(RELEASES).filter_by(workflow=name, number=number))
+
+
+def latest(tx: Transaction, name: str) -> Release | None:
+    query = sa.select(RELEASES).filter_by(workflow=name).order_by(RELEASES.c.number.desc())
+    return tx.first(Release, query.limit(1))
 
 
 def names(tx: Transaction) -> list[str]:

@@ -64,9 +64,20 @@ class ReleaseRow(Row, table=True):
     created_at: datetime
 
 
+class PublishedRow(Row, table=True):
+    __tablename__ = "published"
+
+    workflow: str = words(primary_key=True)
+    number: int
+    file: str = words()
+
+
 class RunRow(Row, table=True):
     __tablename__ = "runs"
-    __table_args__ = (sa.UniqueConstraint("started_by", "idempotency_key"),)
+    __table_args__ = (
+        sa.UniqueConstraint("started_by", "idempotency_key"),
+        sa.Index(None, "workflow", "release", "created_at"),
+    )
 
     id: str = words(primary_key=True)
     workflow: str | None = words()
@@ -83,6 +94,8 @@ class RunRow(Row, table=True):
     token_id: str | None = words()
     idempotency_key: str | None = words()
     request_digest: str | None = words()
+    subflows: Any = json_data()
+    machine_seconds: float
 
 
 class StepRow(Row, table=True):
@@ -98,6 +111,12 @@ class StepRow(Row, table=True):
     started_at: datetime
     ended_at: datetime | None
     due_at: datetime | None = Field(index=True)
+    subflow: str | None = words()
+    input: Any = json_data()
+    halt: Any = json_data()
+    assignment: Any = json_data()
+    turns: int
+    calls: Any = json_data()
 
 
 class TaskRow(Row, table=True):
@@ -156,15 +175,20 @@ class EventRow(Row, table=True):
     at: datetime
     data: Any = json_data()
     source_id: str | None = words(unique=True)
+    step: int | None
 
 
 class DeliveryRow(Row, table=True):
     __tablename__ = "deliveries"
-    __table_args__ = (sa.Index(None, "platform", "address", "message_id"),)
+    __table_args__ = (
+        sa.Index(None, "platform", "address", "message_id"),
+        sa.Index(None, "run_id", "step"),
+    )
 
     id: str = words(primary_key=True)
     run_id: str = words(foreign_key="runs.id")
-    task_id: str = words(foreign_key="tasks.id", index=True)
+    task_id: str | None = words(foreign_key="tasks.id", index=True)
+    step: int | None
     position: int
     channel: str = words()
     platform: str = words()
@@ -217,6 +241,38 @@ class CallRow(Row, table=True):
     attempts: int
     job_number: int
     due_at: datetime | None = Field(index=True)
+
+
+class ActionRow(Row, table=True):
+    __tablename__ = "actions"
+
+    id: str = words(primary_key=True)
+    run_id: str = words(foreign_key="runs.id", index=True)
+    step: int
+    kind: str = words()
+    name: str = words()
+    args: Any = json_data()
+    request_id: str | None = words()
+    approved: bool
+    state: str = words()
+    error: str | None = words()
+    created_at: datetime
+    started_at: datetime | None
+    attempts: int
+    job_number: int
+    due_at: datetime | None = Field(index=True)
+
+
+class ConversationRow(Row, table=True):
+    __tablename__ = "conversations"
+    __table_args__ = (sa.Index(None, "agent", "memory", "ended_at"),)
+
+    run_id: str = words(primary_key=True, foreign_key="runs.id")
+    step: int = Field(primary_key=True)
+    agent: str = words()
+    memory: str | None = words()
+    ended_at: datetime | None
+    messages: Any = json_data()
 
 
 class CredentialRow(Row, table=True):
@@ -288,6 +344,7 @@ class SpellingRow(Row, table=True):
 
 
 RELEASES = Row.metadata.tables["releases"]
+PUBLISHED = Row.metadata.tables["published"]
 RUNS = Row.metadata.tables["runs"]
 STEPS = Row.metadata.tables["steps"]
 TASKS = Row.metadata.tables["tasks"]
@@ -296,6 +353,8 @@ EVENTS = Row.metadata.tables["events"]
 DELIVERIES = Row.metadata.tables["deliveries"]
 NOTES = Row.metadata.tables["notes"]
 CALLS = Row.metadata.tables["calls"]
+ACTIONS = Row.metadata.tables["actions"]
+CONVERSATIONS = Row.metadata.tables["conversations"]
 CREDENTIALS = Row.metadata.tables["credentials"]
 DISABLED = Row.metadata.tables["disabled"]
 PROFILES = Row.metadata.tables["profiles"]

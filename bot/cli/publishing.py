@@ -1,0 +1,58 @@
+"""`publish`. It works on the files and the database, with or without a server."""
+
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from sayso.bot.cli import console
+from sayso.bot.settings import ServerSettings, environment
+from sayso.engine.errors import Invalid
+
+if TYPE_CHECKING:
+    from sayso.engine.services.publisher import Publication
+
+
+def publish(
+    names: Annotated[
+        list[str] | None, typer.Argument(metavar="[NAME...]", help="Default: every workflow.")
+    ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Check them and show the differences only.")
+    ] = False,
+) -> None:
+    """Release the edited workflows, all or none. A running server uses them at once."""
+    from sayso.bot.installation import read_config, transaction
+    from sayso.engine.drafts import DraftState
+    from sayso.engine.services.publisher import Publisher
+    from sayso.engine.services.shelf import Shelf
+    from sayso.engine.store import releases
+    from sayso.engine.workflow_files import read_workflows, workflow_paths
+
+    with console.reporting():
+        settings = ServerSettings.read(environment())
+        config = read_config(settings)
+        files = read_workflows(workflow_paths(settings.workflows), config)
+        with transaction(settings) as tx:
+            releases.take_turn(tx)
+            publisher = Publisher(tx, Shelf(), config, files)
+            drafts = publisher.named(names) if names else publisher.drafts
+            try:
+                publisher.check(drafts)
+            except Invalid as error:
+                raise Invalid(f"{error}\nNothing was published.") from None
+            published = [] if dry_run else publisher.publish(drafts, datetime.now(UTC), None)
+    if not drafts:
+        console.note(f"There is no workflow in {settings.workflows}.")
+    for each in published:
+        console.result(_told(each))
+    for draft in drafts if dry_run else ():
+        lines = [] if draft.state is DraftState.UNCHANGED else draft.difference()
+        console.result("\n".join([f"{draft.name}: {draft.state}", *lines]))
+
+
+def _told(publication: "Publication") -> str:
+    name, number = publication.name, publication.number
+    if number is None:
+        return f"{name}: withdrawn, since its file is gone"
+    return f"{name}: {'published as' if publication.changed else 'unchanged at'} release {number}"

@@ -1,0 +1,33 @@
+"""How much a run may do by itself. Waiting, for people or for time, costs nothing."""
+
+from pydantic import Field
+
+from sayso.engine.durations import Duration, parse_duration
+from sayso.engine.state import Run, RunState
+from sayso.engine.values import Document
+
+MAX_STEPS = 5000
+
+
+class Budget(Document):
+    steps: int = Field(default=1000, ge=1, le=MAX_STEPS)
+    # More than 1,000 webhooks can take, so that by default it stops only tools and agents.
+    time: Duration = "12h"
+
+    def seconds_left(self, run: Run) -> float:
+        return parse_duration(self.time).total_seconds() - run.machine_seconds
+
+    def time_spent(self, run: Run, node_id: str) -> str | None:
+        """Why the run may not go on at this node, if its time is up."""
+        if self.seconds_left(run) > 0:
+            return None
+        return f"The run used up its budget of {self.time} of machine time, at {node_id!r}."
+
+    def spent(self, state: RunState, node_id: str) -> str | None:
+        """Why the run may not take another step. Each turn of a model counts as one."""
+        if len(state.steps) + sum(step.turns for step in state.steps) < self.steps:
+            return self.time_spent(state.run, node_id)
+        return (
+            f"The run used up its budget of {self.steps} steps. "
+            f"Does the cycle at {node_id!r} ever end?"
+        )

@@ -1,0 +1,40 @@
+"""The `loop` node: runs its body once for each item of a list, in order."""
+
+from collections.abc import Iterator
+
+from pydantic import JsonValue
+
+from sayso.engine.config import Config
+from sayso.engine.errors import InvalidFields, Place, Problem
+from sayso.engine.nodes.base import ERROR, OK, REJECTED, Finish, Nest, Node, Visit
+from sayso.engine.state import Step
+from sayso.engine.templates import evaluate, expression_problems
+from sayso.engine.values import Text, as_text
+from sayso.engine.view import shorten
+
+
+class LoopNode(Node):
+    over: Text
+    body: Text
+
+    outcomes = (OK, REJECTED, ERROR)
+    successes = (OK,)
+
+    def links(self) -> Iterator[tuple[Place, str]]:
+        yield ("body",), self.body
+        yield from super().links()
+
+    def problems(self, config: Config) -> Iterator[Problem]:
+        return expression_problems(self.over, ("over",))
+
+    def enter(self, visit: Visit) -> Nest | Finish:
+        items = evaluate(self.over, visit.scope, ("over",))
+        if not isinstance(items, list):
+            found = shorten(as_text(items), 60) or "nothing"
+            raise InvalidFields.at("over", f"should give a list, and gave {found}")
+        return Nest([self.body], items) if items else Finish(OK, {"results": []})
+
+    @staticmethod
+    def items(step: Step) -> list[JsonValue]:
+        assert isinstance(step.input, list)
+        return step.input

@@ -1,0 +1,110 @@
+"""Turns drafts into releases: at start-up, from the command line and from the page."""
+
+import logging
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from pydantic import JsonValue
+
+from sayso.engine.config import Config
+from sayso.engine.drafts import Draft, DraftState, InForce, drafts_of
+from sayso.engine.errors import Invalid, InvalidFields, NotFound, unknown
+from sayso.engine.services.shelf import Shelf
+from sayso.engine.state import Event
+from sayso.engine.store import history, releases
+from sayso.engine.store.database import Transaction
+from sayso.engine.workflow import Workflow
+from sayso.engine.workflow_files import WorkflowFile
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Publication:
+    name: str
+    changed: bool
+    number: int | None
+    """The release that is now in force."""
+
+
+class Publisher:
+    """Works within one transaction, on files that were read before it began."""
+
+    def __init__(
+        self, tx: Transaction, shelf: Shelf, config: Config, files: Sequence[WorkflowFile]
+    ) -> None:
+        self._tx = tx
+        self._config = config
+        self._in_force: dict[str, InForce] = {}
+        for name, published in releases.published(tx).items():
+            release = releases.get(tx, name, published.number)
+            assert release is not None
+            workflow = shelf.get(tx, name, release.number)
+            self._in_force[name] = InForce(workflow, release.number, published.file, release.source)
+        self.drafts = drafts_of(files, self._in_force)
+
+    def named(self, names: Collection[str]) -> list[Draft]:
+        known = {draft.name for draft in self.drafts}
+        for name in names:
+            if name not in known:
+                raise NotFound(f"Nothing was published: {unknown('workflow', name, known)}")
+        return [draft for draft in self.drafts if draft.name in names]
+
+    def publish(self, drafts: Sequence[Draft], now: datetime, by: str | None) -> list[Publication]:
+        self.check(drafts)
+        return [self._publish(draft, now, by) for draft in drafts]
+
+    def check(self, drafts: Sequence[Draft]) -> None:
+        """Raises `Invalid` if one of them is, or if what stays in force would break."""
+        if faults := [draft.fault for draft in drafts if draft.fault] or self._breakages(drafts):
+            raise Invalid("\n".join(faults))
+
+    def publish_at_start(self, now: datetime) -> None:
+        """A bad edit must not keep the server down, while its workflow has a release to run."""
+        invalid = [draft for draft in self.drafts if draft.fault]
+        valid = [draft for draft in self.drafts if not draft.fault]
+        breakages = self._breakages(valid)
+        if breakages or not all(draft.release for draft in invalid):
+            raise Invalid("\n".join([str(draft.fault) for draft in invalid] or breakages))
+        for draft in valid:
+            self._publish(draft, now, None)
+        for draft in invalid:
+            assert draft.release is not None
+            name, number = draft.name, draft.release.number
+            log.error("Release %s of %s stays in force.\n%s", number, name, draft.fault)
+
+    def _breakages(self, drafts: Sequence[Draft]) -> list[str]:
+        workflows = {name: each.workflow for name, each in self._in_force.items()}
+        labels = {name: f"Release {each.number} of {name}" for name, each in self._in_force.items()}
+        for draft in drafts:
+            workflows.pop(draft.name, None)
+            if draft.file and draft.file.workflow:
+                workflows[draft.name] = draft.file.workflow
+                labels[draft.name] = str(draft.file.path)
+        return [
+            f"{labels[name]} would break: {fault}"
+            for name, workflow in workflows.items()
+            if (fault := breakage(workflow, self._config, workflows))
+        ]
+
+    def _publish(self, draft: Draft, now: datetime, by: str | None) -> Publication:
+        number, changed, file = None, draft.state is not DraftState.UNCHANGED, draft.file
+        if file and file.workflow:
+            number = releases.publish(self._tx, file.workflow, file.path.name, draft.source, now)
+        else:
+            releases.withdraw(self._tx, draft.name)
+        if changed:
+            type = "workflow_published" if number else "workflow_withdrawn"
+            data: dict[str, JsonValue] = {"name": draft.name, "release": number}
+            history.append(self._tx, [Event(type, now, None, None, by, data)])
+        return Publication(draft.name, changed, number)
+
+
+def breakage(workflow: Workflow, config: Config, workflows: dict[str, Workflow]) -> Invalid | None:
+    try:
+        workflow.check(config)
+    except Invalid as error:
+        return error
+    problems = list(workflow.subflow_problems(workflows))
+    return InvalidFields(problems) if problems else None

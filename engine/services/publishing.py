@@ -1,0 +1,69 @@
+"""What an admin can do with drafts, on a running server."""
+
+import asyncio
+from collections.abc import Mapping
+from pathlib import Path
+
+from sayso.engine.config import Config
+from sayso.engine.drafts import Draft
+from sayso.engine.errors import Conflict, Forbidden
+from sayso.engine.services.context import Context
+from sayso.engine.services.publisher import Publication, Publisher, breakage
+from sayso.engine.store import releases
+from sayso.engine.store.database import Transaction
+from sayso.engine.workflow_files import WorkflowFile, read_workflows, workflow_paths
+
+
+class Publishing:
+    def __init__(self, context: Context, folder: Path) -> None:
+        self._folder = folder
+        self._context = context
+        self._database = context.database
+
+    def at_start(self) -> None:
+        files = self._read()
+        with self._database.writing() as tx:
+            releases.take_turn(tx)
+            self._publisher(tx, files).publish_at_start(self._context.clock())
+
+    async def drafts(self, actor: str) -> list[Draft]:
+        files = await self._files_for(actor)
+        return await self._database.read(lambda tx: self._publisher(tx, files).drafts)
+
+    async def publish(self, actor: str, seen: Mapping[str, str]) -> list[Publication]:
+        """`seen` has the stamp of each draft to publish, as the admin was shown it."""
+        files = await self._files_for(actor)
+
+        def work(tx: Transaction) -> list[Publication]:
+            releases.take_turn(tx)
+            publisher = self._publisher(tx, files)
+            drafts = publisher.named(seen)
+            for draft in drafts:
+                if draft.stamp != seen[draft.name] and not draft.fault:
+                    raise Conflict(
+                        f"{draft.name} has changed since you saw it, so nothing was published.",
+                        code="draft_changed",
+                    )
+            return publisher.publish(drafts, self._context.clock(), actor)
+
+        return await self._database.write(work)
+
+    async def breakage(self, config: Config) -> str | None:
+        """How this config would break a release that is in force, if it would."""
+        workflows, numbers = await self._database.read(self._context.shelf.in_force)
+        for name, workflow in workflows.items():
+            if fault := breakage(workflow, config, workflows):
+                return f"Release {numbers[name]} of {name} would break: {fault}"
+        return None
+
+    async def _files_for(self, actor: str) -> list[WorkflowFile]:
+        if actor not in self._context.config.directory.admins:
+            raise Forbidden("Only an admin can see and publish drafts.")
+        return await asyncio.to_thread(self._read)
+
+    def _read(self) -> list[WorkflowFile]:
+        paths = workflow_paths(self._folder)
+        return read_workflows(paths, self._context.config)
+
+    def _publisher(self, tx: Transaction, files: list[WorkflowFile]) -> Publisher:
+        return Publisher(tx, self._context.shelf, self._context.config, files)

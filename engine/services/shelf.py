@@ -1,0 +1,28 @@
+"""Releases as workflows. A release never changes, so each is parsed once."""
+
+from sayso.engine.store import releases
+from sayso.engine.store.database import Transaction
+from sayso.engine.workflow import Workflow
+
+
+class Shelf:
+    def __init__(self) -> None:
+        self._parsed: dict[tuple[str, int], Workflow] = {}
+
+    def get(self, tx: Transaction, name: str, number: int) -> Workflow:
+        if (name, number) not in self._parsed:
+            release = releases.get(tx, name, number)
+            assert release is not None
+            self._parsed[name, number] = Workflow.parse(release.definition)
+        return self._parsed[name, number]
+
+    def several(self, tx: Transaction, numbers: dict[str, int]) -> dict[str, Workflow]:
+        return {name: self.get(tx, name, number) for name, number in numbers.items()}
+
+    def in_force(self, tx: Transaction) -> tuple[dict[str, Workflow], dict[str, int]]:
+        """The workflows that can be started, and their releases' numbers.
+
+        Read each time, since another process may have published.
+        """
+        numbers = {name: each.number for name, each in releases.published(tx).items()}
+        return self.several(tx, numbers), numbers
