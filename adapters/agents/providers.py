@@ -72,6 +72,9 @@ class ModelSource:
             raise self._invalid(f"{name} cannot be used. {error}") from None
 
     def _provider(self, name: str) -> Provider[Any]:
+        if name.startswith("gateway/"):
+            # Its class is the upstream provider's, which would be called past the gateway.
+            raise self._invalid("build a gateway/ model in Python, and write python:MODULE:NAME")
         try:
             provider = infer_provider_class(name)
         except ValueError:

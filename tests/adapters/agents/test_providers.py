@@ -61,6 +61,7 @@ async def test_a_provider_takes_its_usual_key_and_loopback_takes_no_proxy(
         ({"model": "cohere:command-a"}, r"'writer'.*pip install .pydantic-ai-slim\[cohere\]"),
         ({"model": "gpt-5"}, "'writer': unknown model 'gpt-5'; write PROVIDER:NAME"),
         ({"model": "qwen3:8b"}, "unknown provider 'qwen3'; .* base_url"),
+        ({"model": "gateway/openai:gpt-5"}, "write python:MODULE:NAME"),
         ({"model": "python:absent:model"}, "cannot import absent:model"),
         ({"model": "python:json:loads"}, "should be an instance of pydantic_ai.models.Model"),
         ({"model": "python:a:b", "api_key_env": "KEY"}, "takes no base_url or api_key_env"),
