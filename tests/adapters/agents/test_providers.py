@@ -107,6 +107,7 @@ async def test_a_request_that_hangs_can_be_cancelled(step, model_server):
 
     with pytest.raises(asyncio.CancelledError):
         await turn
+    hang.clear()
     assert (await step.start()).text == "Dry."
 
 
