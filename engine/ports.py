@@ -9,6 +9,7 @@ from typing import Protocol
 from pydantic import JsonValue
 
 from sayso.engine.errors import SaysoError
+from sayso.engine.step_view import StepView
 from sayso.engine.view import TaskView
 
 
@@ -73,11 +74,11 @@ class NoteView:
 class Chat(Protocol):
     """One chat platform. Each call has a timeout, never retries, and raises the errors above."""
 
-    async def post(self, address: str, task: TaskView, delivery_id: str) -> MessageRef:
-        """Post the task, pending or ended, with buttons that carry `delivery_id`."""
+    async def post(self, address: str, view: TaskView | StepView, delivery_id: str) -> MessageRef:
+        """Post a task, whose buttons carry `delivery_id`, or a step's progress, which has none."""
 
-    async def edit(self, message: MessageRef, task: TaskView, delivery_id: str) -> None:
-        """Replace a message with the task as it is now."""
+    async def edit(self, message: MessageRef, view: TaskView | StepView, delivery_id: str) -> None:
+        """Replace a message with the task or the step as it is now."""
 
     async def tell(
         self, address: str, note: NoteView, note_id: str, thread: MessageRef | None

@@ -73,6 +73,11 @@ def marker(delivery_id: str) -> str:
     return f"sayso:{delivery_id}"
 
 
+def footer_link(label: str, url: str) -> Json:
+    """A link and not a button: Slack would report each press of a button to the server."""
+    return markup(f"<{escape(url).replace('|', '%7C')}|{label}>")
+
+
 def expiry(task: TaskView) -> Json:
     """Slack shows each reader the time in their own zone."""
     at = task.expires_at
@@ -96,6 +101,5 @@ def _ending(task: TaskView, ending: Ending) -> Json:
 
 
 def _footer(task: TaskView) -> Json:
-    # A link and not a button: Slack would report each press of a button to the server.
-    page = markup(f"<{escape(task.url).replace('|', '%7C')}|{OPEN_PAGE}>")
+    page = footer_link(OPEN_PAGE, task.url)
     return context(page) if task.ending else context(expiry(task), page)

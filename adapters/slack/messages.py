@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from datetime import datetime, timedelta
+from functools import partial
 
 from pydantic import BaseModel
 
@@ -12,9 +13,11 @@ from sayso.adapters.slack.directory import Directory
 from sayso.adapters.slack.errors import BlocksRefused, MissingScope
 from sayso.adapters.slack.note import note_message
 from sayso.adapters.slack.payloads import Block, Named
+from sayso.adapters.slack.step import step_message
 from sayso.adapters.slack.text import Json
 from sayso.engine.errors import SaysoError
 from sayso.engine.ports import CannotSearch, MessageRef, NoteView, Permanent, Recipient
+from sayso.engine.step_view import StepView
 from sayso.engine.view import TaskView
 
 log = logging.getLogger(__name__)
@@ -60,19 +63,19 @@ class Messages:
         self._api = api
         self._directory = directory
 
-    async def post(self, address: str, task: TaskView, delivery_id: str) -> MessageRef:
+    async def post(self, address: str, view: TaskView | StepView, delivery_id: str) -> MessageRef:
         args = {
             "channel": address,
             "metadata": _metadata(delivery_id),
             "unfurl_links": False,
             "unfurl_media": False,
         }
-        posted = await self._show("chat.postMessage", _Posted, args, task, delivery_id)
+        posted = await self._show("chat.postMessage", _Posted, args, view, delivery_id)
         return MessageRef(address, posted.ts)
 
-    async def edit(self, message: MessageRef, task: TaskView, delivery_id: str) -> None:
+    async def edit(self, message: MessageRef, view: TaskView | StepView, delivery_id: str) -> None:
         args = {"channel": message.address, "ts": message.id}
-        await self._show("chat.update", Done, args, task, delivery_id)
+        await self._show("chat.update", Done, args, view, delivery_id)
 
     async def tell(
         self, address: str, note: NoteView, note_id: str, thread: MessageRef | None
@@ -113,14 +116,20 @@ class Messages:
             return None
 
     async def _show(
-        self, method: str, answer: type[Answer], args: Json, task: TaskView, delivery_id: str
+        self,
+        method: str,
+        answer: type[Answer],
+        args: Json,
+        view: TaskView | StepView,
+        delivery_id: str,
     ) -> Answer:
+        draw = partial(step_message, view) if isinstance(view, StepView) else partial(card, view)
         try:
-            return await self._api.call(method, answer, **args, **card(task, delivery_id))
+            return await self._api.call(method, answer, **args, **draw(delivery_id))
         except BlocksRefused as error:
             # Some of Slack's limits are undocumented, and a brief card can still be answered.
-            log.warning("Task %s is shown in brief. %s", task.id, error)
-        return await self._api.call(method, answer, **args, **card(task, delivery_id, brief=True))
+            log.warning("The message for %s is shown in brief. %s", view.url, error)
+        return await self._api.call(method, answer, **args, **draw(delivery_id, brief=True))
 
     async def _history(
         self, channel: str, thread: MessageRef | None, oldest: datetime, cursor: str | None

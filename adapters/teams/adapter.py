@@ -13,6 +13,7 @@ from starlette.responses import JSONResponse, Response
 
 from sayso.adapters.teams.cache import Clock
 from sayso.adapters.teams.cards.elements import Card
+from sayso.adapters.teams.cards.step import STEP_SUMMARY, step_card
 from sayso.adapters.teams.cards.task import SMALL_QUESTION_BYTES, summary, task_card
 from sayso.adapters.teams.connector import Connector, Timeouts
 from sayso.adapters.teams.failures import TooBig
@@ -28,6 +29,7 @@ from sayso.adapters.teams.transport import http_client
 from sayso.adapters.teams.verifier import Refused, Verifier
 from sayso.engine.ports import CannotSearch, MessageRef, NoteView, Recipient
 from sayso.engine.services.desk import ChatDesk
+from sayso.engine.step_view import StepView
 from sayso.engine.view import TaskView
 
 log = logging.getLogger(__name__)
@@ -72,13 +74,13 @@ class TeamsAdapter:
             log.warning("Refused a call to the Teams endpoint: %s", refusal)
             return JSONResponse({"detail": str(refusal), "code": refusal.code}, refusal.status)
 
-    async def post(self, address: str, task: TaskView, delivery_id: str) -> MessageRef:
-        send = partial(self._connector.post, address, summary=summary(task))
-        return await _send_card(send, address, task, delivery_id)
+    async def post(self, address: str, view: TaskView | StepView, delivery_id: str) -> MessageRef:
+        send = partial(self._connector.post, address, summary=_summary(view))
+        return await _send_card(send, address, view, delivery_id)
 
-    async def edit(self, message: MessageRef, task: TaskView, delivery_id: str) -> None:
-        send = partial(self._connector.edit, message, summary=summary(task))
-        await _send_card(send, message.address, task, delivery_id)
+    async def edit(self, message: MessageRef, view: TaskView | StepView, delivery_id: str) -> None:
+        send = partial(self._connector.edit, message, summary=_summary(view))
+        await _send_card(send, message.address, view, delivery_id)
 
     async def tell(
         self, address: str, note: NoteView, note_id: str, thread: MessageRef | None
@@ -95,10 +97,17 @@ class TeamsAdapter:
         return await self._finder.chat_with(recipient)
 
 
+def _summary(view: TaskView | StepView) -> str:
+    return STEP_SUMMARY if isinstance(view, StepView) else summary(view)
+
+
 async def _send_card(
-    send: Callable[[Card], Awaitable[T]], address: str, task: TaskView, delivery_id: str
+    send: Callable[[Card], Awaitable[T]], address: str, view: TaskView | StepView, delivery_id: str
 ) -> T:
-    draw = partial(task_card, task, delivery_id, threaded=is_channel(address))
+    if isinstance(view, StepView):
+        draw = partial(step_card, view)
+    else:
+        draw = partial(task_card, view, delivery_id, threaded=is_channel(address))
     try:
         return await send(draw())
     except TooBig:
