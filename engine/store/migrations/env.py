@@ -3,11 +3,13 @@
 from alembic import context
 
 from sayso.engine.store.migrate import VERSION_TABLE
+from sayso.engine.store.passages import is_declared
 from sayso.engine.store.tables import Row
 
 context.configure(
     connection=context.config.attributes["connection"],
     target_metadata=Row.metadata,
+    include_name=is_declared,
     version_table=VERSION_TABLE,
     transactional_ddl=True,
 )

@@ -5,15 +5,16 @@ from datetime import timedelta
 
 import pytest
 import sqlalchemy as sa
+from alembic import command
 from alembic.autogenerate import compare_metadata
 from alembic.runtime.migration import MigrationContext
 
 from sayso.engine.errors import Invalid
 from sayso.engine.state import RunState
-from sayso.engine.store import credentials, history, runs
+from sayso.engine.store import credentials, history, passages, runs
 from sayso.engine.store.credentials import Kind
 from sayso.engine.store.database import Database
-from sayso.engine.store.migrate import VERSION_TABLE, migrate
+from sayso.engine.store.migrate import VERSION_TABLE, alembic_config, migrate
 from sayso.engine.store.tables import CREDENTIALS, Row
 from tests.support.databases import on_both_databases
 from tests.support.rules import START, Story
@@ -30,9 +31,34 @@ def database(database_url):
 
 
 def test_the_migrations_build_the_schema_that_the_tables_describe(database):
+    options = {"version_table": VERSION_TABLE, "include_name": passages.is_declared}
     with database.reading() as tx:
-        context = MigrationContext.configure(tx.connection, opts={"version_table": VERSION_TABLE})
+        context = MigrationContext.configure(tx.connection, opts=options)
         assert compare_metadata(context, Row.metadata) == []
+
+
+def test_the_one_table_that_is_not_described_is_the_databases_own_full_text_index(database):
+    if database.is_sqlite:
+        query, kind = "SELECT sql FROM sqlite_master WHERE name = :name", "USING fts5(words,"
+    else:
+        query, kind = "SELECT indexdef FROM pg_indexes WHERE tablename = :name", "USING gin (words)"
+
+    with database.reading() as tx:
+        definitions = tx.connection.scalars(sa.text(query), {"name": passages.INDEX.name})
+        assert kind in " ".join(definitions)
+
+
+def test_a_database_of_the_first_format_is_upgraded_with_its_rows(database_url):
+    with closing(Database(database_url)) as database:
+        with database.writing() as tx:
+            command.upgrade(alembic_config(tx.connection), "0001")
+            secret = credentials.issue(tx, Kind.TOKEN, ANA, START)
+
+        migrate(database)
+
+        with database.reading() as tx:
+            assert credentials.find(tx, Kind.TOKEN, secret, START).actor == ANA
+            assert passages.search(tx, "folder", ["word"], 1) == []
 
 
 def test_a_database_from_a_newer_version_is_refused(database):

@@ -1,0 +1,1 @@
+"""How a folder of documents becomes passages, and the words by which those are found."""
