@@ -11,6 +11,9 @@ auditors: [eve@example.com]
 roles:
   release-managers: [ana@example.com, bo@example.com]
   finance: [ana@example.com, bo@example.com, fay@example.com]
+  editors: [ana@example.com, bo@example.com]
+  legal: [bo@example.com]
+  brand: [ana@example.com]
 people:
   ana@example.com:
     aliases: ["github:ana-dev", ana.old@example.com]
@@ -25,6 +28,16 @@ connections:
     url: https://access.example.com/api
   payments:
     url: https://payments.example.com/refunds
+  blog:
+    url: https://blog.example.com/api/posts
   notify-ci:
     url: https://ci.example.com/approvals
     callback: true
+
+agents:
+  writer:
+    # Any OpenAI-compatible server. For a hosted model, write PROVIDER:NAME and no base_url.
+    model: llama3.2
+    base_url: http://127.0.0.1:11434/v1
+    instructions: You write for our company's blog, in plain words. Answer with the post alone.
+    memory: true

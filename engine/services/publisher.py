@@ -5,8 +5,6 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from pydantic import JsonValue
-
 from sayso.engine.config import Config
 from sayso.engine.drafts import Draft, DraftState, InForce, drafts_of
 from sayso.engine.errors import Invalid, InvalidFields, NotFound, unknown
@@ -89,15 +87,15 @@ class Publisher:
         ]
 
     def _publish(self, draft: Draft, now: datetime, by: str | None) -> Publication:
-        number, changed, file = None, draft.state is not DraftState.UNCHANGED, draft.file
-        if file and file.workflow:
-            number = releases.publish(self._tx, file.workflow, file.path.name, draft.source, now)
-        else:
+        file, data = draft.file, {"name": draft.name}
+        if file is None or file.workflow is None:
             releases.withdraw(self._tx, draft.name)
-        if changed:
-            type = "workflow_published" if number else "workflow_withdrawn"
-            data: dict[str, JsonValue] = {"name": draft.name, "release": number}
-            history.append(self._tx, [Event(type, now, None, None, by, data)])
+            history.append(self._tx, [Event("workflow_withdrawn", now, None, None, by, data)])
+            return Publication(draft.name, True, None)
+        number = releases.publish(self._tx, file.workflow, file.path.name, draft.source, now)
+        if changed := draft.state is not DraftState.UNCHANGED:
+            event = Event("workflow_published", now, None, None, by, {**data, "release": number})
+            history.append(self._tx, [event])
         return Publication(draft.name, changed, number)
 
 

@@ -26,7 +26,7 @@ def test_an_unusable_file_leaves_the_last_in_force_and_a_mended_one_is_taken(ser
     broken = {
         "is empty": "",
         "admnis: unknown key": good.replace("admins:", "admnis:"),
-        "deploy.yaml would break": good.replace("deployer:", "renamed:"),
+        "Release 1 of deploy would break": good.replace("deployer:", "renamed:"),
         "ELSEWHERE: is not set": good.replace("DEPLOYER_SECRET", "ELSEWHERE"),
     }
 

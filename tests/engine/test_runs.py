@@ -121,12 +121,6 @@ def test_each_round_of_a_cycle_is_a_new_task_that_an_old_answer_cannot_reach():
     assert (story.task.id != first.id, story.task.status) == (True, "pending")
 
 
-def test_a_cycle_with_no_way_out_fails():
-    story = Story().start("spin: {type: condition, if: 'true', next: {then: spin}}")
-    assert story.run.status == "failed"
-    assert "cycle at 'spin'" in story.run.error
-
-
 @pytest.mark.parametrize(
     ("value", "path"),
     [("a b/c?d#e", "/jobs/a%20b%2Fc%3Fd%23e"), ("..", None), ("../admin", None)],

@@ -15,7 +15,7 @@ DEPLOY = (MANIFESTS / "workflows/deploy.yaml").read_text()
 def load(tmp_path):
     def load(text):
         (tmp_path / "deploy.yaml").write_text(text)
-        return load_workflows(workflow_paths(tmp_path), CONFIG)[0].workflow
+        return load_workflows(workflow_paths(tmp_path), CONFIG)[0]
 
     return load
 

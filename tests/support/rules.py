@@ -11,11 +11,12 @@ from sayso.engine import commands
 from sayso.engine.answers import Answer
 from sayso.engine.commands import Origin
 from sayso.engine.config import parse_config
+from sayso.engine.nodes.base import Finish
 from sayso.engine.progress import Progress, World
 from sayso.engine.question import QuestionSpec, resolve
 from sayso.engine.state import Run, RunState
 from sayso.engine.workflow import Workflow
-from tests.support.server import CI, MANIFESTS
+from tests.support.server import ANA, CI, MANIFESTS
 
 URL = "https://sayso.example.com"
 START = datetime(2026, 1, 5, 9, tzinfo=UTC)
@@ -29,6 +30,13 @@ def example_config(**changes):
 CONFIG = example_config()
 
 
+def workflow(nodes, config=CONFIG, **keys):
+    nodes = YAML(typ="safe", pure=True).load(nodes)
+    parsed = Workflow.parse({"name": "w", "start": next(iter(nodes)), "nodes": nodes, **keys})
+    parsed.check(config)
+    return parsed
+
+
 class Story:
     """One run, and all that has happened to it."""
 
@@ -36,6 +44,7 @@ class Story:
         self.config, self.now, self.workflow = config, START, None
         self.state = RunState(Run("run", None, None, input or {}, by, requester, START))
         self.events, self.effects, self.disabled = [], [], set()
+        self.subflows = {}
         self._ids = (f"id{n}" for n in count())
 
     @property
@@ -55,13 +64,30 @@ class Story:
         self.apply(commands.ask, resolve(spec, self.config, requester=self.run.requester))
         return self
 
-    def start(self, nodes):
-        """`nodes` is YAML, and the first of them is the start."""
-        nodes = YAML(typ="safe", pure=True).load(nodes)
-        self.workflow = Workflow.parse({"name": "w", "start": next(iter(nodes)), "nodes": nodes})
-        self.workflow.check(self.config)
+    def start(self, nodes, *, subflows=None, **keys):
+        """`nodes` is YAML, and the first of them is the start. So is each of `subflows`."""
+        self.workflow = workflow(nodes, self.config, **keys)
+        self.subflows = {n: workflow(s, self.config, name=n) for n, s in (subflows or {}).items()}
         self.state = RunState(replace(self.run, workflow="w", release=1))
         self.apply(commands.start, self.workflow.start)
+        return self
+
+    @property
+    def pending(self):
+        """By their nodes' ids."""
+        return {task.node_id: task for task in self.state.tasks.values() if task.pending}
+
+    def decide(self, node_id, outcome="approved", comment=None, who=ANA):
+        assert self.answer(who, outcome, comment, self.pending[node_id]) is None
+        return self
+
+    def open_step(self, node_id):
+        (step,) = (s for s in self.state.steps if s.node_id == node_id and s.status.open)
+        return step
+
+    def call_ends(self, node_id, error=None):
+        finish = Finish.failed(error) if error else Finish("ok", {"status": 200})
+        self.apply(commands.call_ended, self.open_step(node_id).number, finish)
         return self
 
     def answer(self, who, outcome="approved", comment=None, task=None):
@@ -92,7 +118,7 @@ class Story:
 
     def apply(self, command, *args):
         world = World(self.config, self.directory, URL, self.now, lambda: next(self._ids))
-        progress = Progress(self.state, self.workflow, world)
+        progress = Progress(self.state, self.workflow, world, self.subflows)
         result = command(progress, *args)
         self.state = progress.state
         self.events += progress.events

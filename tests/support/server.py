@@ -3,6 +3,7 @@
 import asyncio
 import copy
 import io
+import json
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime, timedelta
@@ -45,6 +46,8 @@ class Installation:
         self.config["connections"]["deployer"]["url"] = f"{receiver.url}/hook"
         self.config["connections"]["notify-ci"]["url"] = f"{receiver.url}/approvals"
         self.workflows = {path.stem: path.read_text() for path in MANIFESTS.glob("workflows/*")}
+        # Most tests have no use for a model, whose SDK is slow to load. See `add_writer`.
+        self._writer = self.config.pop("agents")["writer"], self.workflows.pop("post")
         self.env = {
             "SAYSO_CONFIG": str(folder / "sayso.yaml"),
             "SAYSO_DATABASE_URL": database_url,
@@ -61,6 +64,19 @@ class Installation:
         self._running = ExitStack()
         self._clients = {}
         self._ahead = timedelta()
+
+    def add_writer(self, model_server, **keys):
+        """Add the example agent, on this model server, and the workflow that uses it."""
+        agent, self.workflows["post"] = self._writer
+        self.config["agents"] = {"writer": {**agent, "base_url": model_server.base_url, **keys}}
+        return self
+
+    def add_workflow(self, name, nodes, **keys):
+        """`nodes` is YAML, and the first of them is the start."""
+        nodes = YAML(typ="safe", pure=True).load(nodes)
+        outline = {"name": name, "start": next(iter(nodes)), **keys, "nodes": nodes}
+        self.workflows[name] = json.dumps(outline, indent=1)
+        return self
 
     def write_config(self):
         """A running server rereads it within a second or so."""
@@ -164,6 +180,15 @@ class Installation:
     def pending_task(self, run):
         (task_id,) = wait_for(lambda: self.run(run)["pending_tasks"], lambda: self.run(run))
         return self.task(task_id)
+
+    def pending_tasks(self, run, count):
+        """Wait for this many, and return them by their nodes' ids."""
+        wait_for(lambda: len(self.run(run)["pending_tasks"]) == count, lambda: self.run(run))
+        return {task["node_id"]: task for task in map(self.task, self.run(run)["pending_tasks"])}
+
+    def run_history(self, run, *types, by=ROOT):
+        events = _json(self.api(by).get(f"/runs/{run['id']}/history?limit=200"))["items"]
+        return [event for event in events if not types or event["type"] in types]
 
     def finished(self, run):
         run = _json(self.api(ROOT).get(f"/runs/{run['id']}", params={"wait": 30}))

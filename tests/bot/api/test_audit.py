@@ -57,7 +57,7 @@ def test_an_export_of_several_batches_has_each_entry_once(server):
     with server.database.writing() as tx:
         history.append(tx, [Event("x", server.now(), None, data={"n": n}) for n in range(count)])
 
-    assert [entry["n"] for entry in export(server)] == list(range(count))
+    assert [entry["n"] for entry in export(server) if entry["type"] == "x"] == list(range(count))
 
 
 def test_the_audit_is_for_admins_and_auditors_and_names_a_bad_filter(server):

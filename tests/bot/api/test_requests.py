@@ -103,6 +103,7 @@ def test_responses_match_the_published_description(server):
         ("post", "/workflows/{name}/runs", "", {}),
         ("get", "/audit", "", None),
         ("get", "/runs/{id}", run["id"], None),
+        ("get", "/runs/{id}/history", run["id"], None),
         ("post", "/runs/{id}/cancel", server.start_run()["id"], None),
         ("post", f"{studio}/run", "", {"variables": run["input"]}),
         ("post", f"{studio}/instances/{{id}}/human-task", run["id"], {"action": "maybe"}),
