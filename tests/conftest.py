@@ -11,6 +11,7 @@ pytest_plugins = [
     "tests.support.model",
     "tests.support.server",
     "tests.support.office",
+    "tests.support.agents",
     "tests.support.processes",
 ]
 

@@ -171,3 +171,31 @@ def test_each_mistake_has_its_status(server):
     assert refusal(act(server, ANA, run, task_id=other["human_task"]["id"])) == (422, "not_waiting")
     server.skip_ahead(hours=5)
     assert refusal(act(server, ANA, run)) == (422, "not_waiting")
+
+
+def test_task_id_says_which_of_several_waiting_tasks_is_meant(installation):
+    server = installation.add_workflow(
+        "fork",
+        f"""
+        fork: {{type: parallel, branches: [legal, brand, money], join: met}}
+        legal: {{type: human, title: Legal, channels: [], approvers: [{ANA}], next: met}}
+        brand: {{type: human, title: Brand, channels: [], approvers: [{BO}], next: met}}
+        money: {{type: human, title: Money, channels: [], approvers: [{BO}], next: met}}
+        met: {{type: join}}
+        """,
+    ).start()
+    run = ok(start(server, CY, "fork"))
+    ids = {n: t["id"] for n, t in server.pending_tasks({"id": run["instance_id"]}, 3).items()}
+
+    vague = act(server, ANA, run)
+    assert (vague.status_code, ids["legal"] in vague.text, ids["brand"] in vague.text) == (
+        422,
+        True,
+        False,
+    )
+    assert act(server, "dee@example.com", run).status_code == 403
+    assert act(server, ANA, run, task_id=ids["brand"]).status_code == 403
+    assert ok(act(server, ANA, run, task_id=ids["legal"]))["human_task"]["node_id"] == "brand"
+
+    ended = ok(act(server, BO, run, "rejected", task_id=ids["brand"]))
+    assert (ended["waiting"], ended["human_task"]["id"]) == (False, ids["brand"])

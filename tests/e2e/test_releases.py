@@ -1,0 +1,106 @@
+"""Drafts become releases at start-up and by `sayso publish`."""
+
+import pytest
+
+from sayso.engine.errors import Invalid
+from tests.support.databases import on_both_databases
+from tests.support.server import ANA, CI
+from tests.support.waiting import wait_for
+
+PARENT = """
+ask: {type: human, title: Go, channels: [], next: sub}
+sub: {type: subflow, workflow: child, next: done}
+done: {type: end, output: "%s {{ nodes.sub.output }}"}
+"""
+CHILD = "done: {type: end, output: %s}"
+
+
+@pytest.fixture
+def server(installation):
+    installation.workflows.clear()
+    return edit(installation, "one").start()
+
+
+def edit(server, word):
+    server.add_workflow("parent", PARENT % word).add_workflow("child", CHILD % word).write_files()
+    return server
+
+
+@pytest.fixture
+def publish(server, spawn):
+    def run(*args):
+        process = spawn("publish", *args, env=server.env)
+        return process.finish(), process.stdout + process.stderr
+
+    return run
+
+
+def outcome(server, run=None):
+    run = run or server.start_run("parent")
+    server.answer(server.pending_task(run), ANA)
+    return run["release"], server.finished(run)["output"]
+
+
+@on_both_databases
+def test_new_runs_take_what_is_published_and_a_run_keeps_its_subflows(server, publish):
+    earlier = server.start_run("parent")
+    edit(server, "two")
+    code, shown = publish("--dry-run")
+    assert (code, '+   "output": "two"' in shown) == (0, True)
+    assert outcome(server) == (1, "one one")
+
+    assert publish("child") == (0, "child: published as release 2\n")
+    assert outcome(server) == (1, "one two")
+    assert publish() == (0, "child: unchanged at release 2\nparent: published as release 2\n")
+
+    assert (outcome(server), outcome(server, earlier)) == ((2, "two two"), (1, "one one"))
+
+
+def test_an_invalid_draft_publishes_nothing_and_does_not_stop_a_restart(server, publish, caplog):
+    edit(server, "two").workflows["parent"] = "name: [unclosed"
+    server.write_files()
+
+    code, shown = publish()
+    assert (code, "parent.yaml:1" in shown, "Nothing was published" in shown) == (1, True, True)
+    assert outcome(server) == (1, "one one")
+
+    assert outcome(server.start()) == (1, "one two")
+    assert "Release 1 of parent stays in force" in caplog.text
+
+
+def test_an_invalid_workflow_with_no_release_stops_the_start(server):
+    server.workflows["fresh"] = "name: fresh"
+    with pytest.raises(Invalid, match=r"fresh\.yaml:1: start: this key is required"):
+        server.start()
+
+
+def test_a_copy_of_a_file_publishes_neither(server):
+    server.workflows["a_copy"] = server.workflows["parent"].replace("one", "stray")
+    assert outcome(server.start()) == (1, "one one")
+
+
+def test_a_workflow_is_withdrawn_with_its_file_unless_another_needs_it(server, publish):
+    del server.workflows["child"]
+    server.write_files()
+    code, shown = publish("child")
+    assert (code, "Release 1 of parent would break" in shown) == (1, True)
+    earlier = server.start_run("parent")
+
+    server.workflows.clear()
+    server.write_files()
+    assert publish()[1].count("withdrawn") == 2
+
+    assert server.api(CI).post("/workflows/parent/runs").status_code == 404
+    assert outcome(server, earlier) == (1, "one one")
+
+
+def test_a_config_that_waits_for_a_draft_is_taken_once_that_is_published(server, publish, caplog):
+    server.add_workflow("child", "call: {type: webhook, connection: blog}").start()
+    del server.config["connections"]["blog"]
+    server.config["default_timeout"] = "5m"
+    edit(server, "two")
+    wait_for(lambda: "Release 2 of child would break" in caplog.text)
+
+    assert publish()[0] == 0
+
+    wait_for(lambda: server.ask()["timeout"] == "5m")
