@@ -34,6 +34,8 @@ log = logging.getLogger(__name__)
 
 AT_ONCE = 16
 """For each agent and each tool, so that a burst of runs does not flood it."""
+MAX_CUT_SHORT = 10
+"""An action that keeps bringing the server down, or whose result cannot be saved, must end."""
 UNCERTAIN = "It may or may not have taken effect, so it was not tried again"
 
 
@@ -75,10 +77,11 @@ class Worker:
             except Permanent as fault:
                 self._give_up(tx, progress, action, str(fault))
                 return None
-            if action.kind is ActionKind.TOOL and not (action.attempts or action.started_at):
+            if action.kind is ActionKind.TOOL and not action.attempts:
                 progress.record("tool_called", step=step.number, tool=action.name, args=action.args)
                 progress.report(step)
-            outbox.save(tx, replace(action, started_at=progress.world.now))
+            begun = replace(action, started_at=progress.world.now, attempts=action.attempts + 1)
+            outbox.save(tx, begun)
             return attempt
 
     def _prepare(self, tx: Transaction, progress: Progress, action: Action, step: Step) -> Attempt:
@@ -99,6 +102,8 @@ class Worker:
             raise Permanent(f"uncertain: sayso stopped while {action.name} ran. {UNCERTAIN}.")
         elif terms.needs_approval and not action.approved:
             raise Permanent(f"{action.name} now needs approval, and this call has none")
+        if action.started_at and action.attempts >= MAX_CUT_SHORT:
+            raise Permanent(f"{action.name} was cut short, at attempt {action.attempts}")
         if seconds_left <= 0:
             raise Permanent(f"{action.name} was not started")
         return attempt
@@ -107,7 +112,7 @@ class Worker:
         action = outbox.locked(tx, Action, action_id)
         assert action is not None
         awaited = action.state is CallState.QUEUED
-        action = replace(action, attempts=action.attempts + 1, started_at=None)
+        action = replace(action, started_at=None)
         with self._ledger.changing(tx, action.run_id) as progress:
             progress.charge(seconds)
             step = progress.state.step(action.step)
