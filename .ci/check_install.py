@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+import time
 import venv
 from concurrent.futures import ThreadPoolExecutor
 from http.cookiejar import CookieJar
@@ -38,7 +39,9 @@ def check(source: str, folder: Path) -> None:
         watchdog.start()
         try:
             assert demo.stdout
-            visit(demo.stdout.readline().strip())
+            url = demo.stdout.readline().strip()
+            visit(url)
+            start_the_agent(url)
         finally:
             demo.terminate()
             demo.wait()
@@ -57,6 +60,16 @@ def visit(url: str) -> None:
         assert assets, f"{address} names no style sheet"
         for asset in assets:
             assert browser.open(urljoin(address, asset), timeout=PATIENCE).read()
+
+
+def start_the_agent(url: str) -> None:
+    """Its turn needs what the model library loads only on first use."""
+    browser = build_opener(ProxyHandler({}))
+    browser.open(f"{url}/runs", b"workflow=post", timeout=PATIENCE)
+    deadline = time.monotonic() + PATIENCE / 4
+    while b"Which headline" not in browser.open(url, timeout=PATIENCE).read():
+        assert time.monotonic() < deadline, "the demo's agent asked nothing"
+        time.sleep(0.2)
 
 
 if __name__ == "__main__":

@@ -18,8 +18,14 @@ class Persona:
         return f"{self.key}@example.com"
 
 
-ANA = Persona("Ana", "Manager", "is a release manager, is in finance, and manages Cy.")
-BO = Persona("Bo", "Approver", "is a release manager and in finance too, and manages Ana.")
+ANA = Persona(
+    "Ana", "Manager", "is a release manager and an editor, is in finance and brand, and manages Cy."
+)
+BO = Persona(
+    "Bo",
+    "Approver",
+    "is a release manager and an editor, is in finance and legal, and manages Ana.",
+)
 CY = Persona("Cy", "Requester", "asks, and may cancel but not approve. Try /sayso run in Slack.")
 DEE = Persona("Dee", "Bystander", "can read the channels, and is refused in private.")
 EVE = Persona("Eve", "Auditor", "can read every request and the audit, and answer none.")

@@ -18,7 +18,7 @@ def run_demo(port: int | None) -> None:
     """Serve the demo until a signal stops it. Its URL is all that goes to stdout."""
     configure_logging(level=logging.WARNING)
     with _noting_stops() as stops:
-        _say("Starting sayso with a simulated Slack and Teams...")
+        _say("Starting sayso with a simulated Slack and Teams, and a scripted agent...")
         with open_stage(port or 0) as stage:
             _say("Open this address in a browser. Ctrl+C stops the demo and deletes its data.")
             print(stage.url, flush=True)

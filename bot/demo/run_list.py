@@ -19,8 +19,8 @@ class RunLine:
     id: str
     label: str
     status: RunStatus
-    node: str | None
-    """Where a workflow has got to, until it ends."""
+    nodes: list[str]
+    """Where a workflow has got to in each of its branches, until it ends."""
     until: datetime | None
     """When its `wait` is over."""
 
@@ -33,11 +33,12 @@ def newest_runs(tx: Transaction) -> list[RunLine]:
 
 def _line(state: RunState) -> RunLine:
     run, titles = state.run, (task.question.title for task in state.tasks.values())
-    step = next((step for step in state.steps if run.workflow and not step.ended_at), None)
+    under_way = (step for step in state.steps if run.workflow and not step.ended_at)
+    innermost = [step for step in under_way if not state.within(step)]
     return RunLine(
         id=run.id,
         label=next(titles, run.workflow or "").removesuffix("?"),
         status=run.status,
-        node=step.node_id if step else None,
-        until=step.due_at if step else None,
+        nodes=[step.node_id for step in innermost],
+        until=next((step.due_at for step in innermost if step.due_at), None),
     )

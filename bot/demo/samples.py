@@ -48,4 +48,5 @@ def sample_inputs() -> dict[str, Iterator[Mapping[str, object]]]:
         "expense": itertools.cycle(
             [{"what": "A laptop", "amount": 1800}, {"what": "A train ticket", "amount": 85}]
         ),
+        "post": itertools.cycle({"topic": topic} for topic in ("dark mode", "faster search")),
     }

@@ -15,7 +15,9 @@ from sayso.bot.demo.pipeline import AGENT, Pipeline
 from sayso.bot.demo.routes import PATH, DemoPage
 from sayso.bot.demo.slack_pane import SlackPane
 from sayso.bot.demo.teams_pane import TeamsPane
+from sayso.bot.demo.writer import write
 from sayso.bot.platforms import PLATFORMS
+from sayso.bot.sandbox.model import ModelServer
 from sayso.bot.sandbox.receiver import Receiver
 from sayso.bot.sandbox.slack import SlackSimulator
 from sayso.bot.sandbox.teams import TeamsSimulator
@@ -31,6 +33,7 @@ class Stage:
     slack: SlackSimulator
     teams: TeamsSimulator
     receiver: Receiver
+    model: ModelServer
     pipeline: Pipeline
 
 
@@ -45,12 +48,13 @@ def open_stage(port: int = 0) -> Iterator[Stage]:
         slack = stack.enter_context(SlackSimulator())
         teams = stack.enter_context(TeamsSimulator())
         receiver = stack.enter_context(Receiver())
+        model = stack.enter_context(ModelServer(write))
         slack.callback_url = url + PLATFORMS["slack"].callback_path
         teams.callback_url = url + PLATFORMS["teams"].callback_path
 
         # These are all the settings there are: the user's own variables and .env are never read.
         env = {
-            "SAYSO_CONFIG": str(write_installation(folder, receiver.url)),
+            "SAYSO_CONFIG": str(write_installation(folder, receiver.url, model.base_url)),
             SECRET_VARIABLE: receiver.secret,
             **slack.env,
             **teams.env,
@@ -67,7 +71,7 @@ def open_stage(port: int = 0) -> Iterator[Stage]:
         stack.enter_context(Server(sayso, listener, page.routes()).in_background())
 
         pipeline.ask_samples()
-        yield Stage(url + PATH, slack, teams, receiver, pipeline)
+        yield Stage(url + PATH, slack, teams, receiver, model, pipeline)
 
 
 @contextmanager

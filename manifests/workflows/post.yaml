@@ -1,9 +1,11 @@
-# An agent writes a blog post, and people shape it and sign it off before it is published.
+# sayso run post --requester cy@example.com --input topic="dark mode"
+
 name: post
-description: Have an agent write a blog post, then review it, sign it off and publish it.
+description: An agent writes a blog post, an editor reviews it, and legal and brand sign it off.
 inputs:
   - {name: topic, label: What it is about, required: true}
 budget: {steps: 100, time: 15m}
+
 start: draft
 nodes:
   draft:
@@ -16,6 +18,7 @@ nodes:
       approvers: [editors]
       timeout: 1d
     next: review
+
   review:
     type: human
     title: "Is the post about {{ input.topic }} ready?"
@@ -24,12 +27,14 @@ nodes:
     approvers: [editors]
     require_reason: true
     next: {approved: sign_off, rejected: revise}
+
   revise:
     type: agent
     agent: writer
     prompt: "Revise the post. {{ nodes.review.by }} said: {{ nodes.review.comment }}"
     memory: "{{ run.id }}"
     next: review
+
   sign_off: {type: parallel, branches: [legal, brand], join: signed}
   legal:
     type: human
@@ -46,6 +51,7 @@ nodes:
     approvers: [brand]
     next: signed
   signed: {type: join, next: publish}
+
   publish:
     type: webhook
     connection: blog
@@ -53,4 +59,5 @@ nodes:
       text: *post
       approved_by: ["{{ nodes.review.by }}", "{{ nodes.legal.by }}", "{{ nodes.brand.by }}"]
     next: done
+
   done: {type: end, status: succeeded, output: published}

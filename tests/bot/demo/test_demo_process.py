@@ -68,6 +68,7 @@ def test_the_users_own_settings_and_proxies_are_ignored(start, tmp_path, receive
         SAYSO_PUBLIC_URL=f"{elsewhere}/own",
         SAYSO_SLACK_API_URL=elsewhere,
         SAYSO_TEAMS_LOGIN_URL=elsewhere,
+        OPENAI_BASE_URL=elsewhere,
         NO_PROXY="",
         no_proxy="",
         **dict.fromkeys(proxies, elsewhere),
@@ -78,6 +79,8 @@ def test_the_users_own_settings_and_proxies_are_ignored(start, tmp_path, receive
     with httpx2.Client(trust_env=False) as client:
         client.post(f"{url}/slack/act", data=slack_approval(client.get(url).text))
         wait_for(lambda: "Signature verified" in client.get(url).text)
+        client.post(f"{url}/runs", data={"workflow": "post"})
+        wait_for(lambda: "Which headline" in client.get(url).text)
         assert elsewhere not in client.get(url).text
 
     assert receiver.calls == []

@@ -1,10 +1,10 @@
-"""The access and expense examples, from start to finish, through both simulators and the page."""
+"""The example workflows, from start to finish, through both simulators and the page."""
 
 import re
 
 from playwright.sync_api import expect
 
-from tests.bot.demo.visitor import press
+from tests.bot.demo.visitor import press, send
 
 ANA, BO, CY = "ana@example.com", "bo@example.com", "cy@example.com"
 
@@ -161,3 +161,49 @@ def test_a_small_expense_is_asked_on_the_page_and_paid_from_app_home(visitor, st
     expect(visitor.run("Repay 85 USD")).to_contain_text("Succeeded")
     paid = {"person": CY, "amount": 85, "for": "A train ticket"}
     assert received(stage) == [("POST", "/payments", paid)]
+
+
+def test_an_agent_asks_for_a_headline_revises_its_post_and_two_sign_it_off(visitor, stage):
+    channels, run = ("# releases", "ops"), visitor.run("the post about dark mode")
+    question = "Which headline for the post about dark mode?"
+    review = "Is the post about dark mode ready?"
+    legal, brand = (f"{x}: may we publish the post about dark mode?" for x in ("Legal", "Brand"))
+    headline, comment = "Why we built dark mode", "Say it follows the <b>system</b> {{ setting }}"
+
+    def progress(channel):
+        return visitor.channel(channel).get_by_role("article").filter(has_text="Agent writer, at")
+
+    expect(visitor.page.get_by_role("banner")).to_contain_text("a script, not a model")
+    visitor.start("Post")
+    for channel in channels:
+        expect(visitor.message(channel, question)).to_contain_text("a script, not a model")
+        expect(progress(channel)).to_contain_text("Awaiting input")
+        expect(progress(channel)).to_contain_text(f"Asked: {question}")
+    press(visitor.message("# releases", question), headline)
+    visitor.sees_ended(question, channels, f"Answered by {ANA} in Slack")
+    for channel in channels:
+        expect(progress(channel)).to_contain_text("Finished")
+        expect(visitor.message(channel, review)).to_contain_text(headline)
+
+    send(visitor.message("ops", review).get_by_role("textbox", name="Reply"), f"reject: {comment}")
+    for channel in channels:
+        expect(visitor.message(channel, review)).to_contain_text(
+            [f"Rejected by {ANA} in Teams", f"Added after review: “{comment}”"]
+        )
+    press(visitor.message("# releases", review).last, "Approve")
+
+    expect(run).to_contain_text(re.compile(r"legal, brand\s*Waiting"))
+    press(visitor.message("ops", brand), "Approve")
+    visitor.sees_ended(brand, ["ops"], f"Approved by {ANA} in Teams")
+    expect(run).to_contain_text(re.compile(r"legal\s*Waiting"))
+    assert received(stage) == []
+    visitor.become("Bo")
+    press(visitor.message("# releases", legal), "Approve")
+
+    expect(run).to_contain_text("Succeeded")
+    expect(visitor.calls).to_contain_text(["POST /blog"])
+    ((_, _, published),) = received(stage)
+    assert published["text"].startswith(headline)
+    assert comment in published["text"]
+    assert published["approved_by"] == [ANA, BO, ANA]
+    assert (len(stage.model.requests), stage.model.errors) == (3, [])
