@@ -1,0 +1,77 @@
+"""Puts back what a released version left behind: its files, its rows and its messages."""
+
+import time
+from datetime import datetime
+from string import Template
+
+import sqlalchemy as sa
+from alembic import command
+from ruamel.yaml import YAML
+
+from sayso.bot.sandbox.slack import Message
+from sayso.bot.sandbox.teams.tenant import Post
+from sayso.engine.jobs.runner import DbosQueue
+from sayso.engine.store.migrate import alembic_config
+
+# DBOS reads the real clock, and not the server's.
+_JOB_TIMES = ("created_at", "updated_at", "delay_until_epoch_ms", "retention_timestamp")
+
+
+class Released:
+    def __init__(self, path, *, revision, **addresses):
+        text = Template(path.read_text(encoding="utf-8")).substitute(addresses)
+        self._frozen = YAML(typ="safe", pure=True).load(text)
+        self._revision = revision
+        self._stopped_at = datetime.fromisoformat(self._frozen["stopped_at"])
+        self.token = self._frozen["token"]
+        self.tables = {name: _rows(table) for name, table in self._frozen["tables"].items()}
+        self.jobs = {name: _rows(table) for name, table in self._frozen["jobs"].items()}
+
+    def row(self, table, **values):
+        (row,) = (row for row in self.tables[table] if values.items() <= row.items())
+        return row
+
+    def restore(self, installation, slack, teams):
+        """Afterwards, the installation's clock reads the moment when the old server stopped."""
+        installation.config = YAML(typ="safe").load(self._frozen["config"])
+        installation.workflows = {row["workflow"]: row["source"] for row in self.tables["releases"]}
+        installation.skip_ahead(seconds=(self._stopped_at - installation.now()).total_seconds())
+        self._restore_rows(installation.database)
+        self._restore_jobs(installation.database)
+        for message in self._frozen["slack"]:
+            slack.workspace.save(Message(**message))
+        for card in self._frozen["teams"]:
+            post = Post(card["id"], card["id"], None, card["activity"], [])
+            teams._tenant.conversations[card["channel"]].posts[post.id] = post
+
+    def _restore_rows(self, database):
+        with database.writing() as tx:
+            command.upgrade(alembic_config(tx.connection), self._revision)
+            for name, rows in self.tables.items():
+                table = reflect(tx, name)
+                typed = [{k: _typed(table.c[k], v) for k, v in row.items()} for row in rows]
+                tx.connection.execute(table.insert(), typed)
+
+    def _restore_jobs(self, database):
+        DbosQueue(database).prepare()
+        since = round((time.time() - self._stopped_at.timestamp()) * 1000)
+        with database.writing() as tx:
+            for name, rows in self.jobs.items():
+                moved = [row | {k: row[k] + since for k in _JOB_TIMES if k in row} for row in rows]
+                tx.connection.execute(reflect(tx, name, of_jobs=True).insert(), moved)
+
+
+def reflect(tx, name, *, of_jobs=False):
+    """A table as the database has it, whatever this version declares."""
+    schema = "dbos" if of_jobs and tx.connection.dialect.name != "sqlite" else None
+    return sa.Table(name, sa.MetaData(), schema=schema, autoload_with=tx.connection)
+
+
+def _rows(table):
+    return [dict(zip(table["columns"], row, strict=True)) for row in table["rows"]]
+
+
+def _typed(column, value):
+    if value is not None and isinstance(column.type, sa.DateTime):
+        return datetime.fromisoformat(value)
+    return value.encode() if isinstance(column.type, sa.LargeBinary) else value
