@@ -21,29 +21,28 @@ class ConfigChanges:
 
     async def follow(self, engine: Engine, connect: Callable[[Config], None]) -> None:
         """Until cancelled. `connect` raises `Invalid` if what the config names cannot be used."""
-        # One that would break a release waits, since publishing a draft can mend that.
-        waiting: Config | None = None
+        publishing = engine.publishing
         async for changed in self._file.polls():
             try:
                 if changed:
-                    waiting = None
-                    waiting = self._read()
-                if waiting is None:
+                    publishing.waiting_config = None
+                config = self._read() if changed else publishing.waiting_config
+                if config is None:
                     continue
-                if fault := await engine.publishing.breakage(waiting):
-                    if changed:
-                        _refused(fault)
-                    continue
-                config, waiting = waiting, None
-                connect(config)
-                await engine.reconfigure(config)
+                fault = await publishing.breakage(config)
+                publishing.waiting_config = config if fault else None
+                if fault is None:
+                    connect(config)
+                    await engine.reconfigure(config)
+                    log.info("Reloaded %s", self._settings.config)
+                elif changed:
+                    await engine.reconfigure(engine.context.config.with_gates_of(config))
+                    _refused(fault)
             except Invalid as error:
                 _refused(str(error))
             except Exception:
-                waiting = None
+                publishing.waiting_config = None
                 log.exception("Reloading the config met an unexpected error")
-            else:
-                log.info("Reloaded %s", self._settings.config)
 
     def _read(self) -> Config:
         config = read_config(self._settings)

@@ -7,6 +7,8 @@ from sayso.engine.state import Run, RunState
 from sayso.engine.values import Document
 
 MAX_STEPS = 5000
+MAX_DATA_MIB = 16
+"""A run is loaded whole at each change, so one that keeps growing would slow everyone."""
 
 
 class Budget(Document):
@@ -25,6 +27,8 @@ class Budget(Document):
 
     def spent(self, state: RunState, node_id: str) -> str | None:
         """Why the run may not take another step. Each turn of a model counts as one."""
+        if state.run.data_bytes > MAX_DATA_MIB * 2**20:
+            return f"The run's steps were given over {MAX_DATA_MIB} MiB of data, by {node_id!r}."
         if len(state.steps) + sum(step.turns for step in state.steps) < self.steps:
             return self.time_spent(state.run, node_id)
         return (

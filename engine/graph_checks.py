@@ -72,11 +72,11 @@ class _Regions:
             if cause := self._objection(region, place, node_id):
                 self.problems.append(Problem(place, cause))
             else:
-                edges += self._claim(region, node_id)
+                edges += self._claim(region, place, node_id)
 
     def _objection(self, region: _Region, place: Place, node_id: str) -> str | None:
         node = self._nodes[node_id]
-        cure = f"{region.name} can leave only through {region.exit!r}"
+        cure = f"{region.name} can leave only through {region.exit!r}{_refusing(region, place)}"
         if isinstance(node, EndNode):
             return f"{node_id!r} is an end, but {cure}" if region.in_a_branch else None
         if home := self._homes.get(node_id):
@@ -85,13 +85,13 @@ class _Regions:
             return f"only the branches of its parallel can lead to the join {node_id!r}"
         return None
 
-    def _claim(self, region: _Region, node_id: str) -> Iterator[tuple[Place, str]]:
+    def _claim(self, region: _Region, way_in: Place, node_id: str) -> Iterator[tuple[Place, str]]:
         node = self._nodes[node_id]
         self._homes[node_id] = region
         for outcome in node.possible_successes if region.exit else ():
             if outcome not in node.next:
                 cause = f"{region.name} would stop here; lead {outcome!r} on, or to {region.exit!r}"
-                self.problems.append(Problem(("nodes", node_id), cause))
+                self.problems.append(Problem(("nodes", node_id), cause + _refusing(region, way_in)))
         for keys, target in node.links():
             place = ("nodes", node_id, *keys)
             if isinstance(node, ParallelNode) and keys[0] == "branches":
@@ -104,8 +104,19 @@ class _Regions:
                 yield place, target
 
 
+def _refusing(region: _Region, edge: Place) -> str:
+    """Leading a refusal to the exit would make it a success, so the cure must not suggest that."""
+    if edge[-2:-1] != ("next",) or edge[-1] not in (REJECTED, EXPIRED, ERROR):
+        return ""
+    there = REJECTED if edge[-1] == REJECTED else ERROR
+    return (
+        f", which counts as success; to refuse, remove the {edge[-1]} edge of {edge[1]!r} "
+        f"and use the {there} edge of {region.exit!r}"
+    )
+
+
 def _unreachable(start: str, nodes: Nodes) -> Iterator[Problem]:
-    reached = _reachable([start], nodes)
+    reached = reachable([start], edges_of(nodes))
     for node_id in nodes:
         if node_id not in reached:
             yield Problem(("nodes", node_id), "unreachable: no edge from the start leads here")
@@ -114,9 +125,10 @@ def _unreachable(start: str, nodes: Nodes) -> Iterator[Problem]:
 def _unstated_ends(nodes: Nodes) -> Iterator[Problem]:
     """Find each way in which a refusal could be reported as a success by oversight."""
     causes: dict[str, str] = {}
+    edges = edges_of(nodes)
     for node_id, node in nodes.items():
         for outcome in (REJECTED, EXPIRED, ERROR):
-            for later in _reachable([node.next[outcome]] if outcome in node.next else [], nodes):
+            for later in reachable([node.next[outcome]] if outcome in node.next else [], edges):
                 causes.setdefault(later, f"the {outcome} edge of {node_id!r}")
     for node_id, cause in causes.items():
         node = nodes[node_id]
@@ -129,11 +141,15 @@ def _unstated_ends(nodes: Nodes) -> Iterator[Problem]:
                 yield Problem(("nodes", node_id), f"{lead}; {cure}")
 
 
-def _reachable(starts: Iterable[str], nodes: Nodes) -> set[str]:
+def edges_of(nodes: Nodes) -> dict[str, list[str]]:
+    return {node_id: [target for _, target in node.links()] for node_id, node in nodes.items()}
+
+
+def reachable(starts: Iterable[str], edges: Mapping[str, list[str]]) -> set[str]:
     reached: set[str] = set()
     frontier = list(starts)
     while frontier:
         if (node_id := frontier.pop()) not in reached:
             reached.add(node_id)
-            frontier += (target for _, target in nodes[node_id].links())
+            frontier += edges.get(node_id, ())
     return reached

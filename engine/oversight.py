@@ -74,6 +74,8 @@ def question_spec(assignment: Assignment, call: ToolCall) -> QuestionSpec:
         keys |= AgentQuestion.parse(call.args).model_dump(mode="json", exclude_none=True)
         if problems := list(kind_problems(keys)):
             raise InvalidFields(problems)
+        if isinstance(options := keys.get("options"), list) and len(options) < 2:
+            raise InvalidFields.at("options", "should list at least two; the title is not one")
     else:
         keys = _proposal(assignment.agent, call)
     confirm = keys.get("kind", QuestionKind.CONFIRM) == QuestionKind.CONFIRM

@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import Any
 
 from pydantic import JsonValue
+from pydantic_core import to_json
 
 from sayso.engine import policy
 from sayso.engine.config import Config
@@ -106,6 +107,7 @@ class Progress:
             id=self.world.new_id(),
             run_id=run.id,
             step=step.number,
+            position=len(self.state.tasks),
             workflow=run.workflow,
             node_id=step.node_id,
             question=question,
@@ -151,17 +153,15 @@ class Progress:
         self.effects.append(TaskEnded(task.id))
         return task
 
-    def cancel_tasks(self, step: Step, why: Cancellation) -> None:
-        for task in self.state.tasks_of(step):
-            if task.pending:
-                self.end_task(
-                    replace(task, cancellation=why),
-                    TaskStatus.CANCELLED,
-                    why.by,
-                    via=why.via,
-                    superseded_by=why.superseded_by,
-                    **({"reason": why.reason} if why.reason else {}),
-                )
+    def cancel_task(self, task: Task, why: Cancellation) -> None:
+        self.end_task(
+            replace(task, cancellation=why),
+            TaskStatus.CANCELLED,
+            why.by,
+            via=why.via,
+            superseded_by=why.superseded_by,
+            **({"reason": why.reason} if why.reason else {}),
+        )
 
     def act(self, step: Step, kind: ActionKind, name: str, **terms: Any) -> None:
         """Have a model take a turn, or a tool be called."""
@@ -171,6 +171,10 @@ class Progress:
     def report(self, step: Step) -> None:
         if step.assignment and step.assignment.oversight:
             self.effects.append(StepProgressed(step.number))
+
+    def count_bytes(self, value: JsonValue) -> None:
+        run = self.state.run
+        self.put_run(replace(run, data_bytes=run.data_bytes + len(to_json(value))))
 
     def charge(self, seconds: float) -> None:
         run = self.state.run

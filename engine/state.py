@@ -59,7 +59,7 @@ class Vote:
 @dataclass(frozen=True)
 class Cancellation:
     by: str | None
-    """None if the run itself had no more use for it. Then there is a `reason`."""
+    """None if the run itself had no more use for it."""
     via: str
     superseded_by: str | None = None
     """The newer task that took this one's place."""
@@ -101,6 +101,8 @@ class Run:
     """The release of each workflow that it may run as a subflow, fixed when it started."""
     machine_seconds: float = 0
     """Spent so far in calls to connections, tools and models."""
+    data_bytes: int = 0
+    """The size of all that it has rendered for its steps to keep."""
 
     @property
     def owners(self) -> list[str]:
@@ -147,6 +149,8 @@ class Halt:
     outcome: str
     result: dict[str, JsonValue]
     cancellation: Cancellation
+    fault: str | None = None
+    """What went wrong in cleaning up."""
 
 
 @dataclass(frozen=True)
@@ -168,7 +172,7 @@ class Step:
     subflow: str | None = None
     """The workflow whose node this is, unless that is the run's own."""
     input: JsonValue = None
-    """What it was given, as rendered. A human node's is its task, and an agent's `assignment`."""
+    """What it was given, as rendered. Tasks, calls and assignments keep their own."""
     halt: Halt | None = None
     assignment: Assignment | None = None
     turns: int = 0
@@ -219,6 +223,8 @@ class Task:
     remind_at: datetime | None = None
     cancellation: Cancellation | None = None
     resolved_at: datetime | None = None
+    position: int = 0
+    """How many its run had asked before it."""
 
     @property
     def pending(self) -> bool:

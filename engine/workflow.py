@@ -15,11 +15,8 @@ from sayso.engine.form_spec import Fields, FieldSpec, fields_of
 from sayso.engine.forms import FormField, read_form
 from sayso.engine.graph_checks import graph_problems
 from sayso.engine.nodes import NODE_TYPES
-from sayso.engine.nodes.base import CANCELLED, Node
-from sayso.engine.nodes.condition import ConditionNode
+from sayso.engine.nodes.base import Node
 from sayso.engine.nodes.subflow import SubflowNode
-from sayso.engine.nodes.tool import ToolNode
-from sayso.engine.nodes.webhook import WebhookNode
 from sayso.engine.people import is_agent
 from sayso.engine.question import unknown_people
 from sayso.engine.values import Document, Name, Text, matching
@@ -85,26 +82,6 @@ class Workflow:
 
     def read_input(self, given: dict[str, JsonValue]) -> dict[str, JsonValue]:
         return read_form(self.fields, given, "input") if self.fields else given
-
-    @cached_property
-    def sheltered(self) -> frozenset[str]:
-        """The webhooks and tools on either side of a wait that has a `cancelled` edge.
-
-        Cancelling does not cut them short: a grant could land unseen, or its revoke be dropped.
-        """
-        waits = {node_id for node_id, node in self.nodes.items() if CANCELLED in node.next}
-        unattended = {
-            node_id: set(node.next.values())
-            for node_id, node in self.nodes.items()
-            if isinstance(node, WebhookNode | ToolNode | ConditionNode)
-        }
-        before = set(waits)
-        while more := {n for n, to in unattended.items() if to & before} - before:
-            before |= more
-        after = {target for wait in waits for target in self.nodes[wait].next.values()}
-        while more := {n for source in after for n in unattended.get(source, ())} - after:
-            after |= more
-        return frozenset((before | after) & unattended.keys())
 
     def definition(self) -> dict[str, JsonValue]:
         """The form that a release stores, and that `parse` reads."""

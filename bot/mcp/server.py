@@ -32,10 +32,10 @@ class Order:
     def read(cls, tool: Tool, arguments: dict[str, Any]) -> "Order":
         """The body is left for the API to check, unknown keys included."""
         names = {field.alias or name for name, field in tool.arguments.model_fields.items()}
-        body = {k: v for k, v in arguments.items() if tool.operation.body and k not in names}
         # Some models must send every argument, and send null for those that they do not want.
-        given = {k: v for k, v in arguments.items() if k not in body and v is not None}
-        own = tool.arguments.parse(given).model_dump()
+        given = {k: v for k, v in arguments.items() if v is not None}
+        body = {k: v for k, v in given.items() if tool.operation.body and k not in names}
+        own = tool.arguments.parse({k: v for k, v in given.items() if k not in body}).model_dump()
         key, wait = own.pop("idempotency_key", None), own.pop("wait", 0)
         return cls(tool.operation, own, body, key or None, wait)
 

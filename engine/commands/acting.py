@@ -53,6 +53,8 @@ def turn_ended(progress: Progress, step: Step, text: str, calls: Sequence[ToolCa
         ]
         Walk(progress).resume(step.number, Finish(OK, {"output": text, "answers": answers}))
         return
+    if _out_of_turns(progress, step):
+        return
     try:
         begun = tuple(_begin(progress, step, call) for call in calls)
     except Invalid as error:
@@ -65,7 +67,8 @@ def tool_ended(progress: Progress, step: Step, result: Result) -> None:
     if step.assignment:
         _answered(progress, step, result)
     elif result.failed:
-        _fail(progress, step, str(result.value))
+        # All who see the run read its error, so what the tool replied stays in the history.
+        _fail(progress, step, str(result.value).partition("\n")[0])
     else:
         Walk(progress).resume(step.number, Finish(OK, {"output": result.value}))
 
@@ -76,6 +79,18 @@ def action_failed(progress: Progress, step: Step, cause: str) -> None:
     spent = progress.workflow.budget.time_spent(progress.state.run, step.node_id)
     if not Walk(progress).overspent(spent and f"{spent} There, {cause}"):
         _fail(progress, step, cause)
+
+
+def _out_of_turns(progress: Progress, step: Step) -> bool:
+    """Fails the step or the run, so that nothing is asked or done that the model cannot hear of."""
+    assert progress.workflow is not None
+    assert step.assignment is not None
+    name = step.assignment.agent
+    agent = progress.world.config.agents.get(name)
+    if agent and step.turns >= agent.max_turns:
+        _fail(progress, step, f"{name} gave no answer in {step.turns} turns")
+        return True
+    return Walk(progress).overspent(progress.workflow.budget.spent(progress.state, step.node_id))
 
 
 def _begin(progress: Progress, step: Step, call: ToolCall) -> ToolCall:

@@ -1,5 +1,7 @@
 """Cancelling a run, without stranding something that it granted."""
 
+from dataclasses import replace
+
 from sayso.engine import rights
 from sayso.engine.commands.ending import already_resolved
 from sayso.engine.commands.timers import catch_up
@@ -27,5 +29,9 @@ def cancel(progress: Progress, actor: str, via: str, task_id: str | None) -> Say
 
 def supersede(progress: Progress, task_id: str, newer: Task) -> None:
     catch_up(progress)
-    if progress.state.tasks[task_id].pending:
-        Walk(progress).cancel(Cancellation(newer.asked_by, "supersede", superseded_by=newer.id))
+    if (task := progress.state.tasks[task_id]).pending:
+        # Only this task links to the newer one, whose id can be the right to answer it.
+        why = Cancellation(newer.asked_by, "supersede", superseded_by=newer.id)
+        progress.cancel_task(task, why)
+        reason = "a newer request replaced another of its run's"
+        Walk(progress).cancel(replace(why, superseded_by=None, reason=reason))

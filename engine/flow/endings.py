@@ -7,7 +7,7 @@ from pydantic import JsonValue
 from sayso.engine.effects import StepStopped
 from sayso.engine.nodes.base import ERROR, EXPIRED, OK, REJECTED, Finish
 from sayso.engine.progress import Progress
-from sayso.engine.state import Cancellation, Step
+from sayso.engine.state import Cancellation, RunState, Step
 from sayso.engine.status import RunStatus, StepStatus
 
 
@@ -38,12 +38,17 @@ class StrandEnd:
         return cls(RunStatus.FAILED, error=error, cause=cause, reason=reason)
 
     @classmethod
-    def at_end_node(cls, step: Step, status: RunStatus, output: JsonValue) -> "StrandEnd":
+    def at_end_node(
+        cls, state: RunState, step: Step, status: RunStatus, output: JsonValue
+    ) -> "StrandEnd":
         if step.subflow and status in (RunStatus.FAILED, RunStatus.CANCELLED):
             error = f"Subflow {step.subflow} ended as {status} at {step.node_id!r}."
         else:
             error = f"The run ended at {step.node_id!r}." if status is RunStatus.FAILED else ""
         cause: dict[str, JsonValue] = {"node": step.node_id, "by": None, "comment": None}
+        for earlier in state.steps if status is RunStatus.REJECTED else ():
+            if earlier.scope == step.scope and earlier.outcome == REJECTED:
+                cause = cls.with_no_edge(earlier).cause
         return cls(status, output, error or None, cause)
 
     def finish(self, **result: JsonValue) -> Finish:
@@ -76,7 +81,9 @@ def results_within(progress: Progress, parent: Step) -> list[JsonValue]:
 
 
 def _abandon(progress: Progress, step: Step, why: Cancellation) -> None:
-    progress.cancel_tasks(step, why)
+    for task in progress.state.tasks_of(step):
+        if task.pending:
+            progress.cancel_task(task, why)
     progress.effects.append(StepStopped(step.number))
     progress.report(step)
 

@@ -6,6 +6,7 @@ from sayso.engine.nodes.loop import LoopNode
 from sayso.engine.nodes.parallel import ParallelNode
 from sayso.engine.progress import Progress
 from sayso.engine.state import Step
+from sayso.engine.status import StepStatus
 from sayso.engine.templates import Scope
 from sayso.engine.view import run_url
 
@@ -37,8 +38,13 @@ def _results(progress: Progress, strands: set[str]) -> dict[str, JsonValue]:
     """Each node's latest. Branches that have met belong to the strand that they met in."""
     results: dict[str, JsonValue] = {}
     for step in progress.state.steps:
-        if step.result and step.scope in strands:
+        if step.scope not in strands:
+            continue
+        if step.status is StepStatus.CANCELLED:
+            # What it gave on an earlier pass of a cycle must not be taken for this pass's.
+            results.pop(step.node_id, None)
+        elif step.result:
             results[step.node_id] = step.result
-            if isinstance(node := progress.node_of(step), ParallelNode):
-                strands.update(map(step.inner_scope, range(len(node.branches))))
+        if not step.status.open and isinstance(node := progress.node_of(step), ParallelNode):
+            strands.update(map(step.inner_scope, range(len(node.branches))))
     return results

@@ -5,8 +5,9 @@ from dataclasses import replace
 from sayso.engine.errors import Invalid
 from sayso.engine.flow import endings
 from sayso.engine.flow.endings import StrandEnd
-from sayso.engine.flow.entering import bounded, set_in_motion
+from sayso.engine.flow.entering import set_in_motion
 from sayso.engine.flow.scopes import scope_of
+from sayso.engine.flow.shelter import Shelter
 from sayso.engine.nodes.base import (
     CANCELLED,
     ERROR,
@@ -105,7 +106,10 @@ class Walk:
                 case Finish() as finish:
                     self._leave(step, finish)
                 case EndRun(status, output):
-                    self._reach_end(step, StrandEnd.at_end_node(step, status, bounded(output)))
+                    progress.count_bytes(output)
+                    self._reach_end(
+                        step, StrandEnd.at_end_node(progress.state, step, status, output)
+                    )
                 case Nest() as nest:
                     self._nest(step, nest, step.subflow)
                 case RunSubflow() as entry:
@@ -124,7 +128,8 @@ class Walk:
     def _nest(self, step: Step, nest: Nest, subflow: str | None) -> None:
         if len(list(self._progress.state.enclosing(step))) >= MAX_NESTING:
             raise Invalid(f"branches, loops and subflows nest at most {MAX_NESTING} deep")
-        self._progress.put_step(replace(step, status=StepStatus.WAITING, input=bounded(nest.input)))
+        self._progress.count_bytes(nest.input)
+        self._progress.put_step(replace(step, status=StepStatus.WAITING, input=nest.input))
         for index, node_id in enumerate(nest.starts):
             self._open(node_id, step.inner_scope(index), subflow)
 
@@ -137,21 +142,22 @@ class Walk:
             self._end_strand(step, StrandEnd.with_no_edge(step))
         elif self._goes_on(step, target):
             self._open(target, step.scope, step.subflow)
+        elif self._halt_over(step):
+            self._end_strand(step, StrandEnd.with_no_edge(step))
         else:
             self._end_strand(step, StrandEnd(RunStatus.SUCCEEDED))
 
     def _goes_on(self, step: Step, target: str) -> bool:
         """Whether an edge stays within its strand. One that is halted only cleans up."""
-        workflow = self._progress.workflow_of(step)
-        if step.parent is None or workflow is None:
+        if step.parent is None:
             return True
         parent = self._step(step.parent)
-        if parent.halt:
-            return target in workflow.sheltered or CANCELLED in workflow.nodes[target].next
         node = self._progress.node_of(parent)
-        if isinstance(node, ParallelNode):
-            return target != node.join
-        return not (isinstance(node, LoopNode) and target == parent.node_id)
+        if isinstance(node, ParallelNode) and target == node.join:
+            return False
+        if isinstance(node, LoopNode) and target == parent.node_id:
+            return False
+        return parent.halt is None or self._shelter(step).leads_on(step.node_id, target)
 
     def _reach_end(self, step: Step, end: StrandEnd) -> None:
         """An `end` node ends its workflow, from within any loops too."""
@@ -172,7 +178,7 @@ class Walk:
         parent = self._step(last.parent)
         node, succeeded = progress.node_of(parent), end.status is RunStatus.SUCCEEDED
         if parent.halt or (isinstance(node, ParallelNode) and succeeded):
-            self._settle(parent)
+            self._settle(self._blame(parent, end.error))
         elif isinstance(node, ParallelNode):
             finish = end.finish()
             self._halt(
@@ -191,11 +197,13 @@ class Walk:
         if not parent.status.open or any(s.status.open for s in progress.state.within(parent)):
             return
         if halt and halt.outcome == CANCELLED:
-            self._drop(parent, halt.cancellation)
+            self._drop(parent, halt.cancellation, halt.fault)
             return
         node = progress.node_of(parent)
         assert isinstance(node, ParallelNode)
         finish = Finish(halt.outcome, halt.result) if halt else Finish(OK)
+        if halt and halt.fault:
+            finish = Finish(ERROR, {**halt.result, "error": halt.fault})
         endings.close(progress, parent, Finish(finish.outcome))
         result = {"results": endings.results_within(progress, parent), **finish.result}
         if join := self._open(node.join, parent.scope, parent.subflow):
@@ -210,22 +218,38 @@ class Walk:
 
     def _stop(self, step: Step, why: Cancellation) -> None:
         progress = self._progress
-        if progress.state.within(step):
-            self._halt(step, Halt(CANCELLED, {}, why))
-        elif self._unbegun(step):
+        if self._unbegun(step):
             self._drop(step, why)
         elif CANCELLED in progress.node_of(step).next:
             self._leave(step, Finish(CANCELLED, {"by": why.by}))
-        elif not ((workflow := progress.workflow_of(step)) and step.node_id in workflow.sheltered):
+        elif progress.workflow and self._shelter(step).covers(step.node_id):
+            return
+        elif progress.state.within(step):
+            self._halt(step, Halt(CANCELLED, {}, why, step.halt.fault if step.halt else None))
+        else:
             self._drop(step, why)
 
-    def _drop(self, step: Step, why: Cancellation) -> None:
-        endings.cancel(self._progress, step, why)
+    def _drop(self, step: Step, why: Cancellation, fault: str | None = None) -> None:
+        progress = self._progress
+        endings.cancel(progress, step, why)
         if step.parent:
-            self._settle(self._step(step.parent))
+            self._settle(self._blame(self._step(step.parent), fault))
         else:
-            self._progress.put_run(replace(self._progress.state.run, cancellation=None))
-            self._progress.end(RunStatus.CANCELLED, actor=why.by)
+            progress.put_run(replace(progress.state.run, cancellation=None))
+            status = RunStatus.FAILED if fault else RunStatus.CANCELLED
+            progress.end(status, error=fault, actor=why.by)
+
+    def _blame(self, parent: Step, fault: str | None) -> Step:
+        """A clean-up that failed may have left a grant in place, which outweighs all else."""
+        if fault and parent.halt and not parent.halt.fault:
+            parent = replace(parent, halt=replace(parent.halt, fault=fault))
+            self._progress.put_step(parent)
+        return parent
+
+    def _shelter(self, step: Step) -> Shelter:
+        workflow = self._progress.workflow_of(step)
+        assert workflow is not None
+        return Shelter(workflow, self._progress.subflows)
 
     def _unbegun(self, step: Step) -> bool:
         """A strand that has done nothing has nothing to clean up."""

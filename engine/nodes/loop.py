@@ -1,20 +1,27 @@
 """The `loop` node: runs its body once for each item of a list, in order."""
 
 from collections.abc import Iterator
+from typing import Annotated, Any
 
-from pydantic import JsonValue
+from pydantic import BeforeValidator, JsonValue
 
 from sayso.engine.config import Config
 from sayso.engine.errors import InvalidFields, Place, Problem
 from sayso.engine.nodes.base import ERROR, OK, REJECTED, Finish, Nest, Node, Visit
 from sayso.engine.state import Step
-from sayso.engine.templates import evaluate, expression_problems
+from sayso.engine.templates import evaluate, expression_problems, render, template_problems
 from sayso.engine.values import Text, as_text
 from sayso.engine.view import shorten
 
 
+def _expression_or_list(value: Any) -> Any:
+    if not isinstance(value, str | list):
+        raise ValueError("should be a bare expression, as in input.regions, or a list")
+    return value
+
+
 class LoopNode(Node):
-    over: Text
+    over: Annotated[JsonValue, BeforeValidator(_expression_or_list)]
     body: Text
 
     outcomes = (OK, REJECTED, ERROR)
@@ -25,10 +32,15 @@ class LoopNode(Node):
         yield from super().links()
 
     def problems(self, config: Config) -> Iterator[Problem]:
-        return expression_problems(self.over, ("over",))
+        if isinstance(self.over, str):
+            return expression_problems(self.over, ("over",))
+        return template_problems(self.over, ("over",))
 
     def enter(self, visit: Visit) -> Nest | Finish:
-        items = evaluate(self.over, visit.scope, ("over",))
+        if isinstance(self.over, str):
+            items = evaluate(self.over, visit.scope, ("over",))
+        else:
+            items = render(self.over, visit.scope, ("over",))
         if not isinstance(items, list):
             found = shorten(as_text(items), 60) or "nothing"
             raise InvalidFields.at("over", f"should give a list, and gave {found}")

@@ -1,4 +1,7 @@
-"""A connection as a tool: its arguments are the call's body."""
+"""A connection as a tool: its arguments are the call's body, or else its path and query."""
+
+import re
+from urllib.parse import urlencode
 
 from pydantic import JsonValue
 
@@ -29,11 +32,23 @@ class ConnectionTool:
             path = path_of(self._terms.path, {"args": args})
         except Invalid as error:
             raise Permanent(str(error)) from None
-        body = None if method in ("GET", "DELETE") else args
+        body: JsonValue = args
+        if method in ("GET", "DELETE"):
+            path, body = self._with_query(path, args), None
         response = await self._connection.send(CallRequest(call_id, method, path, body))
         fault = fault_in(response, self._name)
         if isinstance(fault, Permanent) and response.body:
-            raise Permanent(f"{fault}: {shorten(as_text(response.body), QUOTED_BODY)}")
+            raise Permanent(f"{fault}\n{shorten(as_text(response.body), QUOTED_BODY)}")
         if fault:
             raise fault
         return response.body
+
+    def _with_query(self, path: str, args: dict[str, JsonValue]) -> str:
+        """No argument may be dropped, since a person may have approved the call for its sake."""
+        in_path = re.findall(r"""args(?:\.|\[["'])([\w-]+)""", self._terms.path)
+        rest = {name: as_text(value) for name, value in args.items() if name not in in_path}
+        declared = self._terms.parameters.get("properties")
+        # Only declared ones, so that no caller can override a query that the config fixes.
+        if strangers := sorted(rest.keys() - (declared if isinstance(declared, dict) else ())):
+            raise Permanent(f"{self._name} has no parameter {strangers[0]!r}, so it was not called")
+        return f"{path}{'&' if '?' in path else '?'}{urlencode(rest)}" if rest else path

@@ -55,24 +55,37 @@ class Publisher:
 
     def check(self, drafts: Sequence[Draft]) -> None:
         """Raises `Invalid` if one of them is, or if what stays in force would break."""
-        if faults := [draft.fault for draft in drafts if draft.fault] or self._breakages(drafts):
+        faults = [draft.fault for draft in drafts if draft.fault]
+        if faults := faults or list(self._breakages(drafts).values()):
             raise Invalid("\n".join(faults))
 
     def publish_at_start(self, now: datetime) -> None:
         """A bad edit must not keep the server down, while its workflow has a release to run."""
-        invalid = [draft for draft in self.drafts if draft.fault]
-        valid = [draft for draft in self.drafts if not draft.fault]
-        breakages = self._breakages(valid)
-        if breakages or not all(draft.release for draft in invalid):
-            raise Invalid("\n".join([str(draft.fault) for draft in invalid] or breakages))
-        for draft in valid:
+        chosen = [draft for draft in self.drafts if not draft.fault]
+        held = [(draft, draft.fault) for draft in self.drafts if draft.fault]
+        while broken := self._breakages(chosen):
+            blamed = [draft for draft in chosen if self._may_be_why(draft, broken)]
+            if not blamed:
+                break
+            chosen = [draft for draft in chosen if draft not in blamed]
+            held += ((draft, "\n".join(broken.values())) for draft in blamed)
+        if broken or not all(draft.release for draft, _ in held):
+            raise Invalid("\n".join(dict.fromkeys([*(why for _, why in held), *broken.values()])))
+        for draft in chosen:
             self._publish(draft, now, None)
-        for draft in invalid:
+        for draft, why in held:
             assert draft.release is not None
-            name, number = draft.name, draft.release.number
-            log.error("Release %s of %s stays in force.\n%s", number, name, draft.fault)
+            log.error("Release %s of %s stays in force.\n%s", draft.release.number, draft.name, why)
 
-    def _breakages(self, drafts: Sequence[Draft]) -> list[str]:
+    def _may_be_why(self, draft: Draft, broken: Collection[str]) -> bool:
+        if draft.release is None or draft.state is DraftState.UNCHANGED:
+            return False
+        old = {name: each.workflow for name, each in self._in_force.items()}
+        callers = (old[name] for name in broken if name in old)
+        return draft.name in broken or any(draft.name in each.subflows(old) for each in callers)
+
+    def _breakages(self, drafts: Sequence[Draft]) -> dict[str, str]:
+        """By the name of the workflow that would break."""
         workflows = {name: each.workflow for name, each in self._in_force.items()}
         labels = {name: f"Release {each.number} of {name}" for name, each in self._in_force.items()}
         for draft in drafts:
@@ -80,11 +93,11 @@ class Publisher:
             if draft.file and draft.file.workflow:
                 workflows[draft.name] = draft.file.workflow
                 labels[draft.name] = str(draft.file.path)
-        return [
-            f"{labels[name]} would break: {fault}"
+        return {
+            name: f"{labels[name]} would break: {fault}"
             for name, workflow in workflows.items()
             if (fault := breakage(workflow, self._config, workflows))
-        ]
+        }
 
     def _publish(self, draft: Draft, now: datetime, by: str | None) -> Publication:
         file, data = draft.file, {"name": draft.name}

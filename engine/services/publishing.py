@@ -17,6 +17,8 @@ from sayso.engine.workflow_files import WorkflowFile, read_workflows, workflow_p
 class Publishing:
     def __init__(self, context: Context, folder: Path) -> None:
         self._folder = folder
+        self.waiting_config: Config | None = None
+        """One that would break a release. Drafts are checked against it, as they can mend that."""
         self._context = context
         self._database = context.database
 
@@ -56,6 +58,10 @@ class Publishing:
                 return f"Release {numbers[name]} of {name} would break: {fault}"
         return None
 
+    @property
+    def _config(self) -> Config:
+        return self.waiting_config or self._context.config
+
     async def _files_for(self, actor: str) -> list[WorkflowFile]:
         if actor not in self._context.config.directory.admins:
             raise Forbidden("Only an admin can see and publish drafts.")
@@ -63,7 +69,7 @@ class Publishing:
 
     def _read(self) -> list[WorkflowFile]:
         paths = workflow_paths(self._folder)
-        return read_workflows(paths, self._context.config)
+        return read_workflows(paths, self._config)
 
     def _publisher(self, tx: Transaction, files: list[WorkflowFile]) -> Publisher:
-        return Publisher(tx, self._context.shelf, self._context.config, files)
+        return Publisher(tx, self._context.shelf, self._config, files)

@@ -33,7 +33,14 @@ def run_detail(context: Context, tx: Transaction, state: RunState, actor: str) -
     """`state` must already hold only the tasks that the viewer may see."""
     run, directory = state.run, context.config.directory
     withheld = _withheld(state, actor, directory)
-    steps = tuple(_bare(step) if step.number in withheld else step for step in state.steps)
+    calls, actions = outbox.calls(tx, run.id), outbox.queued_actions(tx, run.id)
+    bodies = {call.step: call.body for call in calls}
+    steps = tuple(
+        _bare(step)
+        if step.number in withheld
+        else replace(step, input=bodies.get(step.number, step.input))
+        for step in state.steps
+    )
     workflow = None
     if run.workflow is not None and run.release is not None:
         workflow = context.shelf.get(tx, run.workflow, run.release)
@@ -41,8 +48,8 @@ def run_detail(context: Context, tx: Transaction, state: RunState, actor: str) -
         state=replace(state, steps=steps),
         withheld=withheld,
         events=visible(history.of_run(tx, run.id), state, actor, directory),
-        calls=outbox.calls(tx, run.id),
-        actions=outbox.queued_actions(tx, run.id),
+        calls=[replace(c, path="", body=None) if c.step in withheld else c for c in calls],
+        actions=[action for action in actions if action.step not in withheld],
         workflow=workflow,
         subflows=context.shelf.several(tx, run.subflows),
         may_cancel=rights.may_manage(run.owners, actor, directory) and not run.status.ended,

@@ -91,8 +91,6 @@ class Worker:
         seconds_left = progress.workflow.budget.seconds_left(progress.state.run)
         attempt = Attempt(action, step, agent, terms.timeout, seconds_left, [], [])
         if isinstance(terms, AgentConfig):
-            if step.turns > terms.max_turns:
-                raise Permanent(f"{action.name} gave no answer in {terms.max_turns} turns")
             attempt = replace(
                 attempt,
                 conversation=conversations.of_step(tx, step),

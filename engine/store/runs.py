@@ -32,9 +32,7 @@ def load(tx: Transaction, run_id: str) -> RunState | None:
         return None
     steps = sa.select(STEPS).where(STEPS.c.run_id == run_id).order_by(STEPS.c.number)
     tasks = (
-        sa.select(TASKS)
-        .where(TASKS.c.run_id == run_id)
-        .order_by(TASKS.c.step, TASKS.c.created_at, TASKS.c.id)
+        sa.select(TASKS).where(TASKS.c.run_id == run_id).order_by(TASKS.c.position, TASKS.c.step)
     )
     return RunState(run, tuple(tx.fetch(Step, steps)), {t.id: t for t in tx.fetch(Task, tasks)})
 

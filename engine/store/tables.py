@@ -96,6 +96,7 @@ class RunRow(Row, table=True):
     request_digest: str | None = words()
     subflows: Any = json_data()
     machine_seconds: float
+    data_bytes: int
 
 
 class StepRow(Row, table=True):
@@ -131,6 +132,7 @@ class TaskRow(Row, table=True):
     id: str = words(primary_key=True)
     run_id: str = words(foreign_key="runs.id", index=True)
     step: int
+    position: int
     workflow: str | None = words()
     node_id: str = words()
     status: str = words()

@@ -55,6 +55,8 @@ def test_a_turns_answers_go_back_together_after_a_restart_with_nothing_repeated(
         {"outcome": "answered", "answer": {"day": "2030-01-02"}, "by": ANA, "comment": None},
     ]
     assert len(clerk.model.requests) == 2
+    answers = server.run(run)["output"]["answers"]
+    assert [answer["title"] for answer in answers] == ["Go?", "Where?", "When?"]
     assert [(call.method, call.path) for call in receiver.calls] == [("GET", "/access/a%2Fb")]
 
 
@@ -82,6 +84,7 @@ def test_a_models_mistakes_go_back_to_it_and_reach_no_person(clerk, receiver):
         Call("pay", {"amount": "lots"}),
         ask("Which?", kind="choice"),
         ask("Go?", approvers=["mallory@example.com"]),
+        ask("Red", kind="choice", options=["Blue"]),
         Call("send", {}),
     ]
     receiver.faults.add(Refuse(CALL, status=422, body={"why": "no text"}))
@@ -93,7 +96,8 @@ def test_a_models_mistakes_go_back_to_it_and_reach_no_person(clerk, receiver):
         "amount: 'lots' is not of type 'integer'",
         "options: this key is required with kind: choice",
         "approvers: unknown key",
-        'send answered 422: {"why": "no text"}',
+        "options: should list at least two; the title is not one",
+        'send answered 422\n{"why": "no text"}',
     ]
 
 
@@ -131,6 +135,7 @@ def test_a_model_that_never_finishes_is_stopped_by_its_turns_the_steps_or_the_ti
 
     run = clerk.start(endless, tools=["send"], max_turns=2)
     assert clerk.server.finished(run)["error"].endswith("writer gave no answer in 2 turns")
+    assert len(receiver.calls) == 1  # not the last turn's, whose result no model would hear
 
     run = clerk.start(endless, tools=["send"], budget={"steps": 3})
     assert "budget of 3 steps" in clerk.server.finished(run)["error"]

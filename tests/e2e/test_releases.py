@@ -1,10 +1,13 @@
 """Drafts become releases at start-up and by `sayso publish`."""
 
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from sayso.engine.errors import Invalid
 from tests.support.databases import on_both_databases
-from tests.support.server import ANA, CI
+from tests.support.server import ANA, CI, ROOT
 from tests.support.waiting import wait_for
 
 PARENT = """
@@ -104,3 +107,29 @@ def test_a_config_that_waits_for_a_draft_is_taken_once_that_is_published(server,
     assert publish()[0] == 0
 
     wait_for(lambda: server.ask()["timeout"] == "5m")
+
+
+@pytest.mark.parametrize("inputs", [None, [{"name": "what", "required": True}]])
+def test_a_draft_that_would_break_its_caller_is_held_back_at_a_restart(server, caplog, inputs):
+    if inputs:
+        server.add_workflow("child", CHILD % "two", inputs=inputs)
+    else:
+        del server.workflows["child"]
+
+    assert outcome(server.start()) == (1, "one one")
+    assert "Release 1 of child stays in force" in caplog.text
+
+
+def test_an_admin_can_publish_a_draft_that_needs_the_waiting_config(server, caplog):
+    server.add_workflow("child", "call: {type: webhook, connection: blog}").start()
+    server.config["connections"]["journal"] = server.config["connections"].pop("blog")
+    server.add_workflow("child", "call: {type: webhook, connection: journal}").write_files()
+    wait_for(lambda: "would break" in caplog.text)
+
+    async def publish_all(publishing):
+        await publishing.publish(ROOT, {d.name: d.stamp for d in await publishing.drafts(ROOT)})
+
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(asyncio.run, publish_all(server.engine.publishing)).result()
+
+    assert server.finished(server.start_run("child"))["status"] == "succeeded"

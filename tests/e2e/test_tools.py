@@ -124,3 +124,36 @@ def test_an_older_release_cannot_use_a_tool_as_the_config_no_longer_allows(
 
     assert cause in server.finished(run)["error"]
     assert receiver.calls == []
+
+
+def test_a_call_with_no_body_drops_no_argument(installation, receiver):
+    parameters = {"type": "object", "properties": {"id": {}, "drafts": {}, "tag": {}}}
+    terms = {"method": "DELETE", "path": "/{{ args.id }}?site=a", "parameters": parameters}
+    server = add_step(installation, "use", "purge", connection="blog", **terms).start()
+
+    server.finished(server.start_run("use", id=7, drafts=True, tag="a&b"))
+    stranger = server.finished(server.start_run("use", id=7, site="b"))
+
+    assert [call.path for call in receiver.calls] == ["/blog/7?site=a&drafts=true&tag=a%26b"]
+    assert "purge has no parameter 'site'" in stranger["error"]
+
+
+def test_a_tools_reply_is_in_the_history_and_not_in_the_runs_error(installation, receiver):
+    receiver.faults.add(Refuse(CALL, status=422, body={"salary": "secret"}))
+    server = add_step(installation, "use", "send", connection="blog").start()
+
+    run = server.finished(server.start_run("use"))
+
+    assert run["error"] == "Step 'use' failed: send answered 422"
+    assert "secret" in server.run_history(run, "tool_failed")[0]["error"]
+
+
+def test_a_tool_is_gated_at_once_although_that_breaks_a_workflow(installation, receiver, caplog):
+    server = add_step(installation, "use", "send", connection="blog").start()
+
+    server.config["tools"]["send"]["approval"] = "required"
+    server.write_config()
+    wait_for(lambda: "Release 1 of use would break" in caplog.text)
+
+    assert "'send' needs approval" in server.finished(server.start_run("use"))["error"]
+    assert receiver.calls == []

@@ -76,6 +76,7 @@ def test_queued_jobs_run_and_old_runs_are_shown(installation, old, office, slack
     assert "is still waiting for an answer" in reminder.text
 
     assert len(stored(server, "releases")) == len(old.tables["releases"])
+    assert "workflow_published" not in server.api(ROOT).get("/audit").text
     assert server.start_run(service="api", version="2.0")["release"] == 1
 
     bearer = {"Authorization": f"Bearer {old.token}"}

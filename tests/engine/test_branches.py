@@ -2,6 +2,7 @@
 
 import pytest
 
+from sayso.engine import commands
 from sayso.engine.effects import OutgoingCall, StepStopped
 from sayso.engine.view import ending
 from tests.support.rules import Story
@@ -179,3 +180,57 @@ def test_a_cycle_through_a_join_asks_every_branch_again():
 
     assert list(story.pending) == ["brand"]
     assert story.decide("brand").run.status == "succeeded"
+
+
+@pytest.mark.parametrize("how", ["rejected", "cancelled"])
+@pytest.mark.parametrize("edges", ["debrief", "{ok: debrief, error: debrief}"])
+def test_a_revoke_that_fails_while_cleaning_up_fails_the_run(how, edges):
+    graph = GRANTED.replace("next: debrief", f"next: {edges}")
+    graph = graph.replace("type: join", "type: join, next: done")
+    story = Story().start(graph + "done: {type: end, status: succeeded}").call_ends("grant")
+
+    story.cancel(CI) if how == "cancelled" else story.decide("legal", how)
+    story.call_ends("revoke", "access answered 403")
+
+    assert story.run.status == "failed"
+    assert story.run.error == "Step 'revoke' failed: access answered 403"
+
+
+def test_a_stopped_branch_starts_no_work_that_is_not_cleaning_up():
+    story = Story().start("""
+        fork: {type: parallel, branches: [legal, build], join: met}
+        legal: {type: human, title: Legal, next: met}
+        build: {type: webhook, connection: deployer, path: build, next: late}
+        late: {type: condition, if: "false", next: {then: hold, else: ship}}
+        hold: {type: wait, for: 1h, next: {ok: ship, cancelled: met}}
+        ship: {type: webhook, connection: deployer, path: ship, next: met}
+        met: {type: join}
+    """)
+
+    story.decide("legal", "rejected").call_ends("build")
+
+    assert (story.run.status, called(story)) == ("rejected", ["build"])
+
+
+def test_a_cancelled_branch_does_not_show_its_result_of_an_earlier_pass():
+    story = Story().start(
+        FORK
+        + """
+met: {type: join, next: {ok: done, rejected: revise}}
+revise: {type: human, title: "{{ nodes.legal is defined }}", next: fork}
+done: {type: end, status: succeeded}
+"""
+    )
+
+    assert story.decide("legal", "rejected").task.question.title == "true"
+    assert story.decide("revise").decide("brand", "rejected").task.question.title == "false"
+
+
+def test_only_the_superseded_task_links_to_its_successor():
+    story, newer = Story().start(BOTH), Story().ask().task
+
+    story.apply(commands.supersede, story.pending["legal"].id, newer)
+
+    legal, brand = (task.cancellation for task in story.state.tasks.values())
+    assert (legal.superseded_by, brand.superseded_by) == (newer.id, None)
+    assert story.run.status == "cancelled"

@@ -64,4 +64,4 @@ def test_a_cycle_that_doubles_a_value_fails_before_it_fills_the_memory():
         "input: {text: \"{{ (nodes.grow.output | default('ab')) * 2 }}\"}}",
         subflows={"echo": "out: {type: end, output: '{{ input.text }}'}"},
     )
-    assert story.run.error == "Step 'grow' failed: what it was given is over 4 MiB"
+    assert story.run.error.startswith("The run's steps were given over 16 MiB")

@@ -48,6 +48,7 @@ def load(folder, main, gate=GATE):
         ("Legal, next: met", "Legal, next: done", "'done' is an end, but the branch 'legal'"),
         ("Legal, next: met", "Legal, next: look", "can leave only through 'met'"),
         ("Legal, next: met", "Legal, next: {approved: met, rejected: fork}", "the main path"),
+        ("Legal, next: met", "Legal, next: {approved: met, expired: done}", "error edge of 'met'"),
         ("what: a}, next: each", "what: a}, next: met", "can leave only through 'each'"),
         ("what: a}, next: each", "what: a}, next: done", "'done' is an end"),
         ("body: sub", "body: each", "the body of 'each' needs a node of its own"),

@@ -1,5 +1,6 @@
 import pytest
 
+from sayso.engine import commands
 from tests.support.rules import Story
 from tests.support.server import ANA, BO, CI
 
@@ -130,3 +131,49 @@ def test_nesting_has_a_limit():
     chain = {f"s{n}": f"sub: {{type: subflow, workflow: s{n + 1}}}" for n in range(30)}
     story = Story().start("sub: {type: subflow, workflow: s0}", subflows=chain)
     assert story.run.error.endswith("nest at most 20 deep")
+
+
+def test_a_loop_takes_a_list_as_it_is_written():
+    story = Story(input={"last": "us"}).start(
+        EACH.replace("input.regions", "[eu, '{{ input.last }}']")
+    )
+    assert story.decide("review").task.question.title == "1 us []"
+
+
+def test_a_subflow_that_rejects_at_an_end_still_says_who_did():
+    gate = "ask: {type: human, title: Go, next: {rejected: no}}\nno: {type: end, status: rejected}"
+    story = Story().start(
+        """
+        sub: {type: subflow, workflow: gate, next: {rejected: out}}
+        out: {type: end, status: rejected, output: "{{ [nodes.sub.by, nodes.sub.comment] }}"}
+        """,
+        subflows={"gate": gate},
+    )
+    assert story.decide("ask", "rejected", "Why?").run.output == [ANA, "Why?"]
+
+
+@pytest.mark.parametrize("calls_before_the_cancel", range(5))
+def test_a_grant_and_its_revoke_may_each_be_a_subflow_or_a_loop(calls_before_the_cancel):
+    subflows = {
+        "grant": "call: {type: webhook, connection: access, path: grant}",
+        "lend": """
+            grant: {type: subflow, workflow: grant, next: hold}
+            hold: {type: wait, for: 1h, next: {ok: each, cancelled: each}}
+            each: {type: loop, over: [a, b], body: call, next: thank}
+            call: {type: webhook, connection: access, path: "{{ item }}", next: each}
+            thank: {type: human, title: Thanks}
+        """,
+    }
+    story = Story().start("lend: {type: subflow, workflow: lend}", subflows=subflows)
+
+    def move():
+        story.call_ends("call") if story.run.status == "running" else story.wait(hours=1)
+
+    for _ in range(calls_before_the_cancel):
+        move()
+    story.apply(commands.cancel, CI, "api", None)
+    while not story.run.status.ended:
+        story.call_ends("call")
+
+    assert [step.outcome for step in story.state.steps if step.node_id == "call"] == ["ok"] * 3
+    assert story.run.status == "cancelled"

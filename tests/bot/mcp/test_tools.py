@@ -70,7 +70,7 @@ def test_an_agent_asks_waits_cancels_and_runs(server, connect, transport, subtes
         assert (outcome(call)["answer"], advice(call)) == ("Spät", "")
 
     with subtests.test("a wait that runs out says how to resume"):
-        call = agent.begin("ask", **QUESTION, wait=0.2, idempotency_key=None)
+        call = agent.begin("ask", **QUESTION, wait=0.2, idempotency_key=None, kind=None)
         task = outcome(call)
         assert task["status"] == "pending"
         assert f'call get_task with task_id "{task["id"]}"' in advice(call)

@@ -20,6 +20,9 @@ def upgrade() -> None:
         sa.Column("file", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("workflow", name="pk_published"),
     )
+    op.execute(
+        "INSERT INTO published SELECT workflow, max(number), '' FROM releases GROUP BY workflow"
+    )
     op.create_table(
         "actions",
         sa.Column("id", sa.Text(), nullable=False),
@@ -62,6 +65,8 @@ def _add_columns() -> None:
     for table, name, kind, for_old_rows in (
         ("runs", "subflows", sa.Text(), "{}"),
         ("runs", "machine_seconds", sa.Float(), "0"),
+        ("runs", "data_bytes", sa.Integer(), "0"),
+        ("tasks", "position", sa.Integer(), "0"),
         ("steps", "subflow", sa.Text(), None),
         ("steps", "input", sa.Text(), "null"),
         ("steps", "halt", sa.Text(), "null"),
