@@ -12,6 +12,7 @@ from sayso.bot.settings import OidcSettings
 from sayso.bot.web import (
     account,
     audit,
+    drafts,
     errors,
     listing,
     notices,
@@ -21,6 +22,7 @@ from sayso.bot.web import (
     start,
     task,
     tokens,
+    workflows,
 )
 from sayso.bot.web.session import HOME
 from sayso.bot.web.sign_on import sign_on_routes
@@ -38,14 +40,19 @@ _SIGNED_IN: tuple[tuple[str, str, Handler], ...] = (
     ("POST", "/approvals/{id}/cancel", task.cancel),
     ("POST", "/approvals/{id}/deliveries/{delivery}/retry", task.retry),
     ("GET", "/runs/{id}", run.show),
+    ("GET", "/runs/{id}/steps/{number}", run.show_step),
     ("POST", "/runs/{id}/cancel", run.cancel),
-    ("GET", "/workflows", start.choose),
+    ("GET", "/workflows", workflows.show),
     ("GET", "/workflows/{name}", start.show),
     ("POST", "/workflows/{name}/start", start.start),
+    ("GET", "/workflows/{name}/releases", workflows.show_releases),
+    ("GET", "/workflows/{name}/releases/{number}", workflows.show_release),
     ("GET", "/notices", notices.show),
     ("POST", "/notices/seen", notices.mark_seen),
     ("GET", "/audit", audit.show),
     ("GET", "/audit/download", audit.download),
+    ("GET", "/admin/drafts", drafts.show),
+    ("POST", "/admin/drafts/publish", drafts.publish),
     ("GET", "/admin/tokens", tokens.show),
     ("POST", "/admin/tokens/create", tokens.create),
     ("POST", "/admin/tokens/{token}/revoke", tokens.revoke),

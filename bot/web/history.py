@@ -6,7 +6,7 @@ from sayso.bot.web.upcoming import additions
 from sayso.engine.state import Event
 from sayso.engine.status import Outcome
 from sayso.engine.values import as_text
-from sayso.engine.view import some_of, where
+from sayso.engine.view import shorten, some_of, where
 
 # A gap is one of `_phrases`, or else a key of the event's data.
 SENTENCES = {
@@ -24,18 +24,18 @@ SENTENCES = {
     "answered": "It ended as answered.",
     "expired": "It expired without an answer.",
     "cancelled": "{cancelled}.",
-    "posted": "Posted to {place}.",
-    "delivery_failed": "The message to {place} failed: {error}",
+    "posted": "{posted} to {place}.",
+    "delivery_failed": "The {message} to {place} failed: {error}",
     "delivery_retried": "{who} retried the message to {place}.",
     "called": "The {call} reached {connection}.",
     "call_failed": "The {call} to {connection} failed: {error}",
     "run_started": "{who} started a run{for_requester}.",
     "cancel_requested": "{who} cancelled the run {route}. It had steps to finish first.",
     "run_ended": "The run ended as {status}. {error}",
-    "agent_said": "The agent {spoke}: {text}",
-    "tool_called": "{tool} was called.",
-    "tool_returned": "{tool} returned.",
-    "tool_failed": "The call to {tool} failed: {error}",
+    "agent_said": "The agent {spoke}:",
+    "tool_called": "The tool {tool} was called.",
+    "tool_returned": "The tool {tool} returned.",
+    "tool_failed": "The call to the tool {tool} failed: {error}",
     "workflow_published": "{publisher} published release {release} of {name}.",
     "workflow_withdrawn": "{publisher} withdrew {name}.",
     "token_created": "{operator} created token {id} for {holder}{terms}.",
@@ -46,6 +46,13 @@ SENTENCES = {
     "person_disabled": "{operator} disabled {person}.",
     "person_enabled": "{operator} enabled {person}.",
 }
+# What is shown beneath the sentence, and not within it.
+_QUOTED = {
+    "agent_said": ("text", "Text"),
+    "tool_called": ("args", "Arguments"),
+    "tool_returned": ("value", "Value"),
+}
+_MAX_GAP = 2000
 _ATTEMPTS = {Outcome.APPROVED.value: "approve", Outcome.REJECTED.value: "reject"}
 
 
@@ -63,8 +70,15 @@ def sentence(event: Event) -> str:
         # A newer replica may have written it, and the history must not hide anything.
         by = f" by {event.actor}" if event.actor else ""
         return f"{event.type.replace('_', ' ').capitalize()}{by}."
-    data = _Words({key: _text(value) for key, value in event.data.items()})
+    told = event.data.keys() - {key for key, _ in _QUOTED.values()}
+    data = _Words({key: shorten(_text(event.data[key]), _MAX_GAP) for key in told})
     return SENTENCES[event.type].format_map(_Words(data | _phrases(event, data))).strip()
+
+
+def quoted(event: Event) -> list[tuple[str, JsonValue]]:
+    """What an agent said, or a tool was given or gave, with a label. Most events have none."""
+    key, label = _QUOTED.get(event.type, ("", ""))
+    return [(label, event.data[key])] if key in event.data else []
 
 
 def repeats_a_vote(event: Event) -> bool:
@@ -100,6 +114,8 @@ def _phrases(event: Event, data: _Words) -> dict[str, str]:
         "spoke": "answered" if event.data.get("final") else "said",
         "publisher": event.actor or "The server, or someone at its command line,",
         "place": (data["person"] or data["channel"]) + platform,
+        "posted": "Posted" if event.task_id else "The agent's progress was posted",
+        "message": "message" if event.task_id else "progress message",
         "call": "callback" if event.task_id else "call",
         "terms": _if(", lasting {}", data["expires"]) + _if(", confined to {}", data["workflows"]),
         "means": _MEANS.get(str(data["method"]), f"the {data['method']}"),

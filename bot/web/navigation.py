@@ -10,9 +10,10 @@ async def sections(engine: Engine, actor: str) -> dict[str, str]:
     admin = actor in directory.admins
     pages = (
         (HOME, "Approvals", True),
-        ("/workflows", "Workflows", bool(await engine.runs.offers(actor))),
+        ("/workflows", "Workflows", bool(await engine.catalogue.workflows(actor))),
         ("/notices", "Notices", True),
         ("/audit", "Audit", directory.reads_all(actor)),
+        ("/admin/drafts", "Drafts", admin),
         ("/admin/tokens", "Tokens", admin),
         ("/admin/people", "People", admin),
     )

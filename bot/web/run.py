@@ -1,21 +1,81 @@
-"""A run's page."""
+"""A run's page, and the page of each of its steps."""
+
+import asyncio
+from dataclasses import asdict, dataclass
+from urllib.parse import urlencode
 
 from starlette.responses import Response
 
 from sayso.bot.http_errors import status_of
+from sayso.bot.web import address, steps
+from sayso.bot.web.graph import Box, draw
 from sayso.bot.web.visit import VIA, Visit
 from sayso.engine.errors import Conflict, Forbidden, SaysoError
 
 
+@dataclass(frozen=True)
+class _Place:
+    """Which graph and which steps the page shows. The fields are named as in the address."""
+
+    run: str
+    graph: str | None
+    page: int
+
+    def path(self, **changes: object) -> str:
+        keys = asdict(self) | changes
+        query = {key: keys[key] for key in ("graph", "page") if keys[key] not in (None, 1)}
+        return f"/runs/{self.run}?{urlencode(query)}".removesuffix("?")
+
+    def of_step(self, number: int) -> str:
+        return f"{self.path(page=steps.page_of(number))}#step-{number}"
+
+
 async def show(visit: Visit, refusal: SaysoError | None = None) -> Response:
     detail = await visit.engine.runs.detail(visit.actor, visit.path["id"])
-    return visit.render(
-        "run.html",
-        status_of(refusal) if refusal else 200,
-        detail=detail,
-        run=detail.state.run,
-        refusal=refusal,
-    )
+    run, query = detail.state.run, visit.request.query_params
+    page = address.number(query.get("page", "1"), "page of this run's steps")
+    place = _Place(run.id, query.get("graph"), page)
+    last_page = steps.page_of(len(detail.state.steps))
+    if page > last_page:
+        raise address.no_such("page of this run's steps")
+    if place.graph is not None and place.graph not in detail.subflows:
+        raise address.no_such("subflow of this run")
+    workflow = detail.subflows[place.graph] if place.graph else detail.workflow
+    listed = await visit.engine.catalogue.workflows(visit.actor)
+
+    def link(box: Box) -> str | None:
+        if box.subflow in detail.subflows:
+            return place.path(graph=box.subflow)
+        return place.of_step(box.step) if box.step else None
+
+    def render() -> Response:
+        return visit.render(
+            "run.html",
+            status_of(refusal) if refusal else 200,
+            detail=detail,
+            run=run,
+            refusal=refusal,
+            place=place,
+            last_page=last_page,
+            listed=listed,
+            graph=workflow and draw(workflow, detail, place.graph),
+            link=link,
+            on_page=steps.on_page(detail, page),
+            lines=steps.nested(detail, steps.on_page(detail, page)),
+        )
+
+    return await asyncio.to_thread(render)
+
+
+async def show_step(visit: Visit) -> Response:
+    """It has room for what the run's page cuts short."""
+    detail = await visit.engine.runs.detail(visit.actor, visit.path["id"])
+    run, number = detail.state.run, address.number(visit.path["number"], "step of this run")
+    if number > len(detail.state.steps):
+        raise address.no_such("step of this run")
+    line = steps.lines_of(detail, [detail.state.step(number)])[number]
+    back = _Place(run.id, None, 1).of_step(number)
+    return await asyncio.to_thread(visit.render, "step.html", run=run, line=line, back=back)
 
 
 async def cancel(visit: Visit) -> Response:

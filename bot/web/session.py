@@ -17,9 +17,10 @@ HOME = "/approvals"
 
 _WANTED_FOR = timedelta(days=1)
 _PAGES = (
+    r"/runs/[0-9a-f]{1,64}/steps/[0-9]{1,9}",
     r"/(approvals|runs)(/[0-9a-f]{1,64})?",
-    r"/workflows(/[^\W_][\w.-]{0,63})?",
-    r"/(account|notices|audit|admin/tokens|admin/people)",
+    r"/workflows(/[^\W_][\w.-]{0,63}(/releases(/[0-9]{1,9})?)?)?",
+    r"/(account|notices|audit|admin/drafts|admin/tokens|admin/people)",
 )
 # Anyone can set a cookie's value, so it may only ever name one of our own pages.
 _OWN_PAGE = re.compile(rf"({'|'.join(_PAGES)})(\?[!-~]{{1,1000}})?")

@@ -3,8 +3,9 @@
 import jinja2
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
-from sayso.bot.web import entry, history, wording
+from sayso.bot.web import address, entry, history, wording
 from sayso.bot.web.assets import Assets
+from sayso.bot.web.excerpt import excerpt
 from sayso.bot.web.forms import CSRF_FIELD
 from sayso.bot.web.session import base_path
 from sayso.engine import view
@@ -60,15 +61,19 @@ class Site:
             call_standing=wording.call_standing,
             delivery_standing=wording.delivery_standing,
             ending=view.ending,
+            excerpt=excerpt,
             holdings=wording.holdings,
             host=wording.host,
             moment=view.moment,
             option_key=entry.option_key,
-            pretty=wording.pretty,
+            quoted=history.quoted,
+            releases_path=address.of_releases,
             sentence=history.sentence,
+            shorten=view.shorten,
             span=wording.span,
             standing=wording.standing,
             tally_count=view.tally_count,
+            took=wording.took,
         )
         self._templates.tests.update(repeating_a_vote=history.repeats_a_vote)
 

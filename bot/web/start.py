@@ -16,10 +16,6 @@ _SENT_BEFORE = (
 )
 
 
-async def choose(visit: Visit) -> Response:
-    return visit.render("workflows.html", offers=await visit.engine.runs.offers(visit.actor))
-
-
 async def show(visit: Visit, entry: Entry | None = None, key: str = "") -> Response:
     entry = entry or Entry()
     return visit.render(

@@ -1,28 +1,30 @@
 """Short words for times and states, where only the pages need them."""
 
-import json
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Literal
 from urllib.parse import urlsplit
 
-from pydantic import JsonValue
-
-from sayso.engine.effects import Delivery, OutgoingCall
+from sayso.engine.effects import Action, Delivery, OutgoingCall
 from sayso.engine.forms import Option
 from sayso.engine.services.admin import Member
-from sayso.engine.status import CallState, DeliveryState
+from sayso.engine.services.run_detail import RunDetail
+from sayso.engine.state import Step
+from sayso.engine.status import CallState, DeliveryState, StepStatus
 
 Tone = Literal["good", "bad", "open", "warn", "quiet"]
 
 _TONES: dict[str, Tone] = {
     **dict.fromkeys(("pending", "waiting", "running"), "open"),
-    **dict.fromkeys(("approved", "answered", "succeeded", "ok"), "good"),
+    **dict.fromkeys(("approved", "answered", "succeeded", "ok", "then", "else"), "good"),
     **dict.fromkeys(("rejected", "failed", "error"), "bad"),
     "expired": "warn",
+    # Of a draft.
+    **{"new": "good", "changed": "open", "removed": "warn", "invalid": "bad"},
 }
 _LABELS = {"pending": "Waiting", "ok": "Done", "then": "True", "else": "False"}
+_WAITING = {"human": "Awaiting input", "agent": "Awaiting input", "wait": "Waiting"}
 
 # In order, since each of these also claims to be some that follow it.
 _BROWSERS = {"Edg": "Edge", "Firefox": "Firefox", "Chrome": "Chrome", "Safari": "Safari"}
@@ -41,6 +43,22 @@ class Standing:
 def standing(status: str) -> Standing:
     """Of a task, a run or a step."""
     return Standing(_LABELS.get(status, status.capitalize()), _TONES.get(status, "quiet"))
+
+
+def step_standing(step: Step, node_type: str, run: RunDetail) -> Standing:
+    if not step.status.open:
+        return standing(step.outcome or step.status)
+    if step.ready:
+        return Standing("Queued", "open")
+    if step.halt:
+        note = "It was stopped, and a step within it that must not be cut short has yet to finish."
+        return Standing("Cleaning up", "warn", note)
+    if step.status is StepStatus.WAITING:
+        return Standing(_WAITING.get(node_type, "In progress"), "open")
+    jobs: list[Action | OutgoingCall] = [*run.actions, *run.calls]
+    if any(job.step == step.number and job.error for job in jobs):
+        return Standing("Retrying", "warn")
+    return standing(step.status)
 
 
 def delivery_standing(delivery: Delivery) -> Standing:
@@ -73,6 +91,13 @@ def span(length: timedelta) -> str:
     return " ".join(f"{count} {unit}" for count, unit in parts if count) or "under 1 min"
 
 
+def took(seconds: float) -> str:
+    """How long something that is over lasted."""
+    if seconds >= 60:
+        return span(timedelta(seconds=seconds))
+    return f"{seconds:.1f} s" if seconds >= 0.1 else "under 0.1 s"
+
+
 def holdings(member: Member) -> str:
     counts = {"session": member.sessions, "token": member.tokens}
     held = ", ".join(f"{n} {thing}{'' if n == 1 else 's'}" for thing, n in counts.items())
@@ -86,10 +111,6 @@ def as_options(names: Iterable[str], capitalised: bool = False) -> list[Option]:
 def host(url: str) -> str:
     """Shown beside a link's label, which whoever asked could have made misleading."""
     return urlsplit(url).hostname or ""
-
-
-def pretty(value: JsonValue) -> str:
-    return value if isinstance(value, str) else json.dumps(value, indent=2, ensure_ascii=False)
 
 
 def browser_name(user_agent: str) -> str:

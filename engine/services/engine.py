@@ -14,6 +14,7 @@ from sayso.engine.services.access import Access
 from sayso.engine.services.admin import Admin
 from sayso.engine.services.audit import Audit
 from sayso.engine.services.caller import Caller
+from sayso.engine.services.catalogue import Catalogue
 from sayso.engine.services.concierge import Concierge
 from sayso.engine.services.context import Clock, Context, utc_now
 from sayso.engine.services.courier import Courier
@@ -52,6 +53,7 @@ class Engine:
         self.tasks = Tasks(self.context, self._ledger)
         self.runs = Runs(self.context, self._ledger)
         self.publishing = Publishing(self.context, workflows)
+        self.catalogue = Catalogue(self.context)
         self.profiles = Profiles(self.context)
         self.audit = Audit(self.context)
         self.admin = Admin(self.context, self._ledger)

@@ -24,6 +24,18 @@ function holdsTyping(region) {
   return region.querySelector("[data-keep]") !== null || controls.some(edited);
 }
 
+// What the reader has unfolded and scrolled, by region, from just before a swap until just after.
+const arranged = new Map();
+
+function arrangement(region) {
+  const folds = [...region.querySelectorAll("details[id]")].map(({ id, open }) => [id, { open }]);
+  const scrolls = [...region.querySelectorAll("[data-scrolls]")]
+    .filter(({ scrollTop, scrollLeft }) => scrollTop || scrollLeft)
+    .map(({ id, scrollTop, scrollLeft }) => [id, { scrollTop, scrollLeft }]);
+  // Folds come first, since what is folded away cannot be scrolled.
+  return [...folds, ...scrolls];
+}
+
 document.addEventListener("htmx:beforeRequest", (event) => {
   if (document.hidden) event.preventDefault();
 });
@@ -32,7 +44,16 @@ document.addEventListener("htmx:oobBeforeSwap", ({ detail }) => {
   const { target, fragment } = detail;
   // Left alone, a region keeps its selected text, and a screen reader does not repeat it.
   detail.shouldSwap = sent.get(target.id) !== fragment.innerHTML && !holdsTyping(target);
-  if (detail.shouldSwap) sent.set(target.id, fragment.innerHTML);
+  if (!detail.shouldSwap) return;
+  sent.set(target.id, fragment.innerHTML);
+  arranged.set(target.id, arrangement(target));
+});
+
+document.addEventListener("htmx:oobAfterSwap", ({ detail }) => {
+  for (const [id, state] of arranged.get(detail.target.id) ?? []) {
+    Object.assign(document.getElementById(id) ?? {}, state);
+  }
+  arranged.delete(detail.target.id);
 });
 
 document.addEventListener("htmx:afterRequest", ({ detail }) => {

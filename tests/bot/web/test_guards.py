@@ -12,9 +12,10 @@ def every_form(server, person, slack):
     person.press(person.open("/account"), "Save", everything="true")
     task = server.delivered(server.ask(channels=["releases"]), "failed")
     person.press(person.open("/admin/people/confirm", person=CY), "Yes, disable them")
+    server.add_workflow("fresh", "done: {type: end}").write_files()
     paths = (
         *(task["url"], f"/runs/{task['run_id']}", "/account", "/notices", "/workflows/expense"),
-        *("/admin/tokens", "/admin/people", f"/admin/people/confirm?person={BO}"),
+        *("/admin/drafts", "/admin/tokens", "/admin/people", f"/admin/people/confirm?person={BO}"),
     )
     forms = [form for path in paths for form in person.open(path).all("form", method="post")]
     return task, [(form.attrs["action"], form.values) for form in forms]
@@ -29,7 +30,7 @@ def test_every_form_needs_the_token_of_its_own_session(server, visitor, slack):
     other_token = elsewhere.open("/account").form("Sign out")[1][CSRF_FIELD]
     _, forms = every_form(server, root, slack)
     before = audit(server)
-    assert len(forms) == 15
+    assert len(forms) == 16
 
     for action, fields in forms:
         for token in ("", "é", other_token):

@@ -103,6 +103,9 @@ def test_long_unbroken_text_never_widens_a_page(server, page):
     choice = server.ask(kind="choice", options=[word])
     sign_in(page, server, ROOT)
     paths = (f"/approvals?workflow={word}", "/approvals", f"/audit?workflow={word}", "/audit")
+    paths += ("/workflows", "/workflows/deploy/releases/1", "/admin/drafts")
+    paths += (f"/runs/{run['id']}/steps/1",)
+    server.add_workflow(word[:60], f"{word.lower()}: {{type: end}}").write_files()
 
     for url in (*(server.url + p for p in paths), *(e["url"] for e in (task, run, form, choice))):
         page.goto(url)
@@ -185,3 +188,34 @@ def test_reloading_the_page_of_a_new_token_neither_shows_it_nor_makes_another(se
 
     expect(page.locator("#secret")).to_have_count(0)
     expect(page.get_by_text("agent:builder")).to_have_count(1)
+
+
+def test_a_run_is_followed_without_losing_what_was_unfolded_or_scrolled(installation, page):
+    nodes = "".join(
+        f"n{n}: {{type: condition, if: 'true', next: {{then: n{n + 1}}}}}\n" for n in range(20)
+    )
+    nodes += """
+n20: {type: human, title: First, body: "{{ input.text }}", approvers: [finance], next: second}
+second: {type: human, title: Second, approvers: [finance]}
+"""
+    server = installation.add_workflow("tall", nodes).start()
+    run = server.start_run("tall", text="a line\n" * 100)
+    sign_in(page, server, ROOT)
+    page.goto(run["url"])
+    graph, text = page.locator("#graph"), page.locator("#step-21-input-text")
+    graph.evaluate("(element) => element.scrollIntoView()")
+    expect(graph.get_by_text("Awaiting input", exact=True)).to_be_in_viewport()
+    page.locator("#step-21-input-label").click()
+    for scrolled in (graph, text):
+        scrolled.evaluate("(element) => { element.scrollTop = 300; }")
+    top = page.evaluate("scrollY")
+
+    server.answer(server.pending_task(run), BO)
+
+    expect(page.locator("#node-second .state")).to_have_text("Awaiting input")
+    expect(page.locator("#step-22")).to_contain_text("Second")
+    expect(text).to_be_visible()
+    expect(page.locator("#step-21-input-label")).to_be_focused()
+    assert [each.evaluate("(element) => element.scrollTop") for each in (graph, text)] == [300, 300]
+    # The browser may scroll by as much as the step grew above the focus, to keep that in place.
+    assert 0 < top <= page.evaluate("scrollY") < top + 50

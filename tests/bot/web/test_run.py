@@ -3,6 +3,7 @@ from datetime import datetime, timedelta
 
 from sayso.bot.sandbox.faults import Refuse
 from sayso.bot.sandbox.receiver import CALL
+from tests.bot.web.drawing import outline
 from tests.support.server import ANA, BO, CY
 from tests.support.waiting import wait_for
 
@@ -17,11 +18,7 @@ def test_a_finished_run_shows_its_input_steps_task_and_output(server, visitor):
 
     assert page.one(id="status").text == "Succeeded"
     assert json.loads(page.one(id="input").raw) == run["input"]
-    assert [step.one("div").text for step in page.all("li")] == [
-        "review Approved",
-        "ship Done",
-        "done Succeeded",
-    ]
+    assert outline(page) == ["review human Approved", "ship webhook Done", "done end Succeeded"]
     assert page.link(task["title"]) == f"/approvals/{task['id']}"
     assert page.one(id="output").text == "shipped"
     assert page.one(id="follow").all() == []

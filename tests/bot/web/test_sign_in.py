@@ -51,6 +51,7 @@ def test_a_signed_out_visitor_learns_how_to_get_a_link_and_lands_where_they_want
     paths = (
         *("/approvals?q=private+matter&sort=oldest", "/workflows", "/workflows/expense"),
         *("/notices", "/audit?workflow=deploy", "/admin/tokens", "/admin/people"),
+        *("/workflows/deploy/releases/1", f"/runs/{task['run_id']}/steps/1", "/admin/drafts"),
     )
 
     for wanted in (task["url"], *(server.url + path for path in paths)):

@@ -1,0 +1,114 @@
+"""A run's steps as they are listed: each beneath the branch, round or subflow that it is in."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from pydantic import JsonValue
+
+from sayso.bot.web.history import repeats_a_vote
+from sayso.bot.web.wording import Standing, step_standing
+from sayso.engine.effects import Action, OutgoingCall
+from sayso.engine.nodes.base import Node
+from sayso.engine.nodes.loop import LoopNode
+from sayso.engine.nodes.parallel import ParallelNode
+from sayso.engine.nodes.subflow import SubflowNode
+from sayso.engine.services.run_detail import RunDetail
+from sayso.engine.state import Event, Step, Task
+
+STEPS_TO_A_PAGE = 100
+
+
+@dataclass(frozen=True)
+class Strand:
+    """A branch, a round, or the steps of a subflow."""
+
+    index: int
+    title: str
+    item: list[JsonValue]
+    """A round's, unless it is withheld. In a list, since null is an item too."""
+    lines: list["StepLine"] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class StepLine:
+    step: Step
+    type: str
+    standing: Standing
+    withheld: bool
+    tasks: list[Task]
+    calls: list[OutgoingCall]
+    actions: list[Action]
+    events: list[Event]
+    strands: dict[int, Strand] = field(default_factory=dict)
+
+    @property
+    def result(self) -> dict[str, JsonValue]:
+        """Without the outcome, which its badge gives, and whatever is null."""
+        result = (self.step.result or {}).items()
+        return {key: value for key, value in result if key != "outcome" and value is not None}
+
+
+def page_of(step_number: int) -> int:
+    """By number, so that a step stays on its page however the run goes on."""
+    return (step_number - 1) // STEPS_TO_A_PAGE + 1
+
+
+def on_page(detail: RunDetail, page: int) -> Sequence[Step]:
+    return detail.state.steps[(page - 1) * STEPS_TO_A_PAGE : page * STEPS_TO_A_PAGE]
+
+
+def nested(detail: RunDetail, steps: Iterable[Step]) -> list[StepLine]:
+    """The outermost. Steps that enclose these are included, from whichever page."""
+    state = detail.state
+    numbers = {each.number for step in steps for each in (step, *state.enclosing(step))}
+    lines = lines_of(detail, map(state.step, sorted(numbers)))
+    for line in lines.values():
+        if (step := line.step).parent:
+            parent = lines[step.parent]
+            if step.index not in parent.strands:
+                parent.strands[step.index] = _strand(detail, parent, step.index)
+            parent.strands[step.index].lines.append(line)
+    return [line for line in lines.values() if line.step.parent is None]
+
+
+def lines_of(detail: RunDetail, steps: Iterable[Step]) -> dict[int, StepLine]:
+    events = defaultdict(list)
+    for event in detail.events:
+        if not repeats_a_vote(event):
+            events[event.step].append(event)
+
+    def line(step: Step) -> StepLine:
+        node, withheld = _node_of(detail, step), step.number in detail.withheld
+        type = node.type if node else "human"
+        return StepLine(
+            step=step,
+            type=type,
+            standing=step_standing(step, type, detail),
+            withheld=withheld,
+            tasks=detail.state.tasks_of(step),
+            calls=[call for call in detail.calls if call.step == step.number],
+            actions=[] if withheld else [a for a in detail.actions if a.step == step.number],
+            events=events[step.number],
+        )
+
+    return {step.number: line(step) for step in steps}
+
+
+def _strand(detail: RunDetail, parent: StepLine, index: int) -> Strand:
+    node = _node_of(detail, parent.step)
+    if isinstance(node, ParallelNode):
+        return Strand(index, f"Branch {index + 1} of {len(node.branches)}", [])
+    if isinstance(node, SubflowNode):
+        release = detail.state.run.subflows[node.workflow]
+        return Strand(index, f"Subflow {node.workflow}, release {release}", [])
+    if parent.withheld:
+        return Strand(index, f"Round {index + 1}", [])
+    items = LoopNode.items(parent.step)
+    return Strand(index, f"Round {index + 1} of {len(items)}", [items[index]])
+
+
+def _node_of(detail: RunDetail, step: Step) -> Node | None:
+    """None for a task that was asked by itself."""
+    workflow = detail.subflows[step.subflow] if step.subflow else detail.workflow
+    return workflow.nodes[step.node_id] if workflow else None

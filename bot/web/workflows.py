@@ -1,0 +1,44 @@
+"""The pages of workflows, of their releases, and of one release."""
+
+import asyncio
+import re
+
+from starlette.responses import Response
+
+from sayso.bot.web import address
+from sayso.bot.web.graph import Box, draw
+from sayso.bot.web.visit import Visit
+
+
+async def show(visit: Visit) -> Response:
+    listed = await visit.engine.catalogue.workflows(visit.actor)
+    return visit.render("workflows.html", workflows=listed.values())
+
+
+async def show_releases(visit: Visit) -> Response:
+    given = visit.request.query_params.get("past")
+    past = address.number(given, "page of releases") if given else None
+    page = await visit.engine.catalogue.releases(visit.actor, visit.path["name"], past=past)
+    return visit.render("releases.html", page=page, listed=page.listed, past=past)
+
+
+async def show_release(visit: Visit) -> Response:
+    catalogue, past = visit.engine.catalogue, visit.request.query_params.get("past") or None
+    if past and not re.fullmatch(r"[0-9a-f]{1,64}", past):
+        raise address.no_such("page of runs")
+    number = address.number(visit.path["number"], "release")
+    detail = await catalogue.release(visit.actor, visit.path["name"], number, past=past)
+    others = await catalogue.workflows(visit.actor)
+
+    def link(box: Box) -> str | None:
+        """A release does not fix its subflows: each run takes those in force when it starts."""
+        called = others.get(box.subflow or "")
+        return address.of_releases(called.name, called.in_force) if called else None
+
+    def render() -> Response:
+        graph = draw(detail.workflow)
+        return visit.render(
+            "release.html", detail=detail, listed=detail.listed, past=past, graph=graph, link=link
+        )
+
+    return await asyncio.to_thread(render)

@@ -1,0 +1,131 @@
+"""Workflows, their releases and their runs, as one viewer may see them.
+
+Admins and auditors see every workflow, withdrawn ones too, and each release's source. Anyone else
+sees the workflows that they may start.
+"""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from sayso.engine import rights
+from sayso.engine.errors import NotFound, unknown
+from sayso.engine.services.context import Context
+from sayso.engine.store import catalogue, releases
+from sayso.engine.store.catalogue import RunSummary
+from sayso.engine.store.database import Transaction
+from sayso.engine.store.listing import Viewer
+from sayso.engine.workflow import Workflow
+
+RELEASES_TO_A_PAGE = 10
+RUNS_BESIDE_A_RELEASE = 5
+RUNS_TO_A_PAGE = 25
+
+
+@dataclass(frozen=True)
+class Listed:
+    name: str
+    description: str
+    in_force: int | None
+    """The release that new runs take. None if the workflow was withdrawn."""
+    may_start: bool
+
+
+@dataclass(frozen=True)
+class ReleaseRuns:
+    number: int
+    created_at: datetime
+    runs: list[RunSummary]
+    next: str | None
+    """The `past` that gives the runs after these, if there are any."""
+
+
+@dataclass(frozen=True)
+class ReleasePage:
+    listed: Listed
+    releases: list[ReleaseRuns]
+    next: int | None
+
+
+@dataclass(frozen=True)
+class ReleaseDetail:
+    listed: Listed
+    release: ReleaseRuns
+    workflow: Workflow
+    source: str | None
+    """None if it is not for this viewer."""
+
+
+class Catalogue:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+        self._database = context.database
+
+    async def workflows(self, actor: str) -> dict[str, Listed]:
+        """By name, in order."""
+        return await self._database.read(lambda tx: self._workflows(tx, actor))
+
+    async def releases(self, actor: str, name: str, *, past: int | None = None) -> ReleasePage:
+        """Each with its latest runs."""
+
+        def work(tx: Transaction) -> ReleasePage:
+            listed = self._listed(tx, actor, name)
+            found = catalogue.releases(tx, name, past=past, limit=RELEASES_TO_A_PAGE + 1)
+            page = [
+                ReleaseRuns(
+                    each.number,
+                    each.created_at,
+                    *self._runs(tx, actor, name, each.number, None, RUNS_BESIDE_A_RELEASE),
+                )
+                for each in found[:RELEASES_TO_A_PAGE]
+            ]
+            return ReleasePage(listed, page, page[-1].number if len(found) > len(page) else None)
+
+        return await self._database.read(work)
+
+    async def release(
+        self, actor: str, name: str, number: int, *, past: str | None = None
+    ) -> ReleaseDetail:
+        def work(tx: Transaction) -> ReleaseDetail:
+            listed, release = self._listed(tx, actor, name), releases.get(tx, name, number)
+            if release is None:
+                raise NotFound(f"{name} has no release {number}.")
+            runs = self._runs(tx, actor, name, number, past, RUNS_TO_A_PAGE)
+            reads_all = self._context.config.directory.reads_all(actor)
+            return ReleaseDetail(
+                listed,
+                ReleaseRuns(number, release.created_at, *runs),
+                self._context.shelf.get(tx, name, number),
+                release.source.decode("utf-8-sig", "replace") if reads_all else None,
+            )
+
+        return await self._database.read(work)
+
+    def _workflows(self, tx: Transaction, actor: str) -> dict[str, Listed]:
+        directory, shelf = self._context.config.directory, self._context.shelf
+        _, in_force = shelf.in_force(tx)
+        reads_all = directory.reads_all(actor)
+        numbers = catalogue.latest_numbers(tx) | in_force if reads_all else in_force
+        listed = (
+            Listed(
+                name,
+                workflow.description,
+                in_force.get(name),
+                name in in_force and rights.may_start(workflow.starters, actor, directory),
+            )
+            for name, workflow in sorted(shelf.several(tx, numbers).items())
+        )
+        return {each.name: each for each in listed if reads_all or each.may_start}
+
+    def _listed(self, tx: Transaction, actor: str, name: str) -> Listed:
+        theirs = self._workflows(tx, actor)
+        if name not in theirs:
+            raise NotFound(f"The address has an {unknown('workflow', name, theirs)}")
+        return theirs[name]
+
+    def _runs(
+        self, tx: Transaction, actor: str, name: str, number: int, past: str | None, limit: int
+    ) -> tuple[list[RunSummary], str | None]:
+        directory = self._context.config.directory
+        viewer = Viewer(directory.names_for(actor), directory.reads_all(actor))
+        found = catalogue.runs(tx, viewer, name, number, past=past, limit=limit + 1)
+        return found[:limit], found[limit - 1].id if len(found) > limit else None
