@@ -15,7 +15,7 @@ from sayso.engine.status import StepStatus
 from sayso.engine.workflow import Workflow
 
 _LABELS = {"body": "each item", "branches": "", "join": "join"}
-_BREADTHS = {"slim": 440, "middling": 780, "broad": 1400}
+_BREADTHS = {"slim": 580, "middling": 820, "broad": 1500}
 
 
 @dataclass(frozen=True)
