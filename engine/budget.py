@@ -26,10 +26,10 @@ class Budget(Document):
         return f"The run used up its budget of {self.time} of machine time, at {node_id!r}."
 
     def spent(self, state: RunState, node_id: str) -> str | None:
-        """Why the run may not take another step. Each turn of a model counts as one."""
+        """Why the run may not take another step."""
         if state.run.data_bytes > MAX_DATA_MIB * 2**20:
             return f"The run's steps were given over {MAX_DATA_MIB} MiB of data, by {node_id!r}."
-        if len(state.steps) + sum(step.turns for step in state.steps) < self.steps:
+        if state.steps_used < self.steps:
             return self.time_spent(state.run, node_id)
         return (
             f"The run used up its budget of {self.steps} steps. "

@@ -129,6 +129,7 @@ class Progress:
             approvers=None if question.approvers is None else [*question.approvers],
             people=[*policy.awaited(task, directory)],
             requester=question.requester,
+            agent=step.assignment.agent if step.assignment else None,
         )
         self.effects.append(TaskAsked(task.id))
         return task

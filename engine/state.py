@@ -277,6 +277,11 @@ class RunState:
     steps: tuple[Step, ...] = ()
     tasks: Mapping[str, Task] = field(default_factory=dict)
 
+    @property
+    def steps_used(self) -> int:
+        """Of its budget, in which each turn of a model counts as a step too."""
+        return len(self.steps) + sum(step.turns for step in self.steps)
+
     def step(self, number: int) -> Step:
         return self.steps[number - 1]
 

@@ -1,12 +1,11 @@
 """A workflow's graph as it is drawn, with the way that a run took through it."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from sayso.bot.web.layout import BOX_HEIGHT, BOX_WIDTH, Edge, Layout, Point, Route, lay_out
 from sayso.bot.web.wording import Standing, step_standing
-from sayso.engine.nodes.base import ERROR, EXPIRED, Node
 from sayso.engine.nodes.parallel import ParallelNode
 from sayso.engine.nodes.subflow import SubflowNode
 from sayso.engine.services.run_detail import RunDetail
@@ -120,7 +119,7 @@ def _taken(workflow: Workflow, state: RunState, subflow: str | None) -> Iterator
         if (parent := _around(state, last)) and last.status is StepStatus.FINISHED:
             node = workflow.nodes[parent.node_id]
             way_out = node.join if isinstance(node, ParallelNode) else parent.node_id
-            if _target(workflow.nodes, last) == way_out:
+            if workflow.nodes[last.node_id].target(last.outcome) == way_out:
                 yield last.node_id, way_out
 
 
@@ -128,8 +127,3 @@ def _around(state: RunState, step: Step) -> Step | None:
     """The parallel or the loop that it is directly within."""
     parent = state.step(step.parent) if step.parent else None
     return parent if parent and parent.subflow == step.subflow else None
-
-
-def _target(nodes: Mapping[str, Node], step: Step) -> str | None:
-    edges = nodes[step.node_id].next
-    return edges.get(step.outcome or "", edges.get(ERROR) if step.outcome == EXPIRED else None)

@@ -10,7 +10,7 @@ from sayso.engine.view import shorten, some_of, where
 
 # A gap is one of `_phrases`, or else a key of the event's data.
 SENTENCES = {
-    "asked": "{who} asked {audience}{for_requester}.",
+    "asked": "{asker} asked {audience}{for_requester}.",
     "voted": "{who} {outcome} {route}{grounds}.",
     "refused": "{who} tried to {attempt} {route}, and was told: “{reason}”",
     "commented": "{who} commented {route}.",
@@ -98,6 +98,7 @@ def _phrases(event: Event, data: _Words) -> dict[str, str]:
     superseded = "replaced it with a newer request" if data["superseded_by"] else ""
     return {
         "who": event.actor or "",
+        "asker": _if("Agent {}", data["agent"]) or event.actor or "",
         "operator": event.actor or "Someone at the server's command line",
         "route": route,
         "in_chat": f" {route}" if event.actor else "",

@@ -11,7 +11,6 @@ from sayso.engine.flow.shelter import Shelter
 from sayso.engine.nodes.base import (
     CANCELLED,
     ERROR,
-    EXPIRED,
     OK,
     EndRun,
     Finish,
@@ -135,9 +134,8 @@ class Walk:
 
     def _leave(self, step: Step, finish: Finish) -> None:
         progress = self._progress
-        step, edges = endings.close(progress, step, finish), progress.node_of(step).next
-        fallback = edges.get(ERROR) if finish.outcome == EXPIRED else None
-        target = edges.get(finish.outcome, fallback)
+        step = endings.close(progress, step, finish)
+        target = progress.node_of(step).target(finish.outcome)
         if target is None:
             self._end_strand(step, StrandEnd.with_no_edge(step))
         elif self._goes_on(step, target):

@@ -129,6 +129,11 @@ class Node(Document):
     def possible_successes(self) -> tuple[str, ...]:
         return self.successes
 
+    def target(self, outcome: str | None) -> str | None:
+        """The node that an outcome leads to, if it has an edge."""
+        fallback = self.next.get(ERROR) if outcome == EXPIRED else None
+        return self.next.get(outcome or "", fallback)
+
     def written(self) -> dict[str, JsonValue]:
         """The form that a release stores."""
         return self.model_dump(mode="json", by_alias=True, exclude_unset=True)
