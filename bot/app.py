@@ -25,6 +25,7 @@ from sayso.bot.platforms import PLATFORMS
 from sayso.bot.settings import OidcSettings, ServerSettings
 from sayso.bot.web import build_pages
 from sayso.engine.config import Config
+from sayso.engine.durations import parse_duration
 from sayso.engine.errors import Invalid, Unavailable
 from sayso.engine.services.context import Clock, utc_now
 from sayso.engine.services.engine import Engine
@@ -47,6 +48,7 @@ class Sayso:
         self._sign_on = OidcSettings.read(env)
         groups = [settings, self._sign_on, *(p.settings.read(env) for p in PLATFORMS.values())]
         self._secrets = [secret for group in groups for secret in group.secrets()]
+        self._drain = parse_duration(settings.drain)
         self.public_url = settings.public_url or own_url
         self.engine = Engine(
             open_database(settings), config, folder, settings.workflows, self.public_url, clock
@@ -95,7 +97,7 @@ class Sayso:
                 await stack.enter_async_context(chat.running(self.engine.desk))
             chats = {n: self.chats.get(n, p.missing_credentials) for n, p in PLATFORMS.items()}
             outside = (self._connections.current, self._agents.models, self._agents.toolboxes)
-            await stack.enter_async_context(self.engine.running(chats, *outside))
+            await stack.enter_async_context(self.engine.running(chats, *outside, self._drain))
             await stack.enter_async_context(mcp.running())
             following = self._config_changes.follow(self.engine, self._connect)
             stack.callback(asyncio.create_task(following).cancel)

@@ -10,6 +10,7 @@ from dotenv import dotenv_values
 from pydantic import AfterValidator, BeforeValidator, SecretStr, model_validator
 
 from sayso.adapters.settings import EnvSettings, PlatformUrl
+from sayso.engine.durations import Duration
 from sayso.engine.errors import Invalid
 from sayso.engine.urls import web_url
 
@@ -34,6 +35,8 @@ class ServerSettings(EnvSettings):
     config: Annotated[Path, AfterValidator(Path.expanduser)] = Path("sayso.yaml")
     database_url: SecretStr | None = None
     public_url: BaseUrl | None = None
+    drain: Duration = "20s"
+    """How long the jobs under way get to finish, when the server is told to stop."""
 
     @property
     def workflows(self) -> Path:

@@ -17,7 +17,7 @@ from sayso.engine.agent_config import (
     tool_problems,
 )
 from sayso.engine.config_types import HeaderVariables, OrNoItems, OrNoKeys, ServiceUrl, Variable
-from sayso.engine.durations import Duration
+from sayso.engine.durations import Age, Duration
 from sayso.engine.errors import InvalidFields, Problem, unknown
 from sayso.engine.people import Address, Directory, fold, is_agent, unknown_person
 from sayso.engine.values import Document, Name, Text
@@ -57,6 +57,10 @@ class Config(Document):
     channels: Annotated[dict[Name, dict[str, Text]], OrNoKeys] = Field(default_factory=dict)
     default_channels: Annotated[list[Text], OrNoItems] = Field(default_factory=list)
     default_timeout: Duration = "72h"
+    retention: Age | None = None
+    """How long a run is kept after its end. None means for ever."""
+    api_rate_limit: int = Field(default=100, ge=0, le=1_000_000)
+    """Requests a second for each token, on each replica. 0 means no limit."""
     admins: Annotated[list[Text], OrNoItems] = Field(default_factory=list)
     admin_override: StrictBool = True
     auditors: Annotated[list[Text], OrNoItems] = Field(default_factory=list)

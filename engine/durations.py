@@ -7,6 +7,7 @@ from typing import Annotated
 from pydantic import BeforeValidator, TypeAdapter, ValidationError
 
 LONGEST = timedelta(days=366)
+LONGEST_AGE = timedelta(days=36500)
 
 _SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 _PART = r"([0-9]{1,9}(?:\.[0-9]{1,9})?) ?([dhms]) ?"
@@ -14,7 +15,7 @@ _ISO = TypeAdapter(timedelta)
 _FORMS = "write it as 90s, 15m, 72h, 3d or 1h30m"
 
 
-def parse_duration(text: str) -> timedelta:
+def parse_duration(text: str, longest: timedelta = LONGEST) -> timedelta:
     """Raises ValueError, with the forms that are understood."""
     if re.fullmatch(r"[0-9.]+", text):
         raise ValueError(f"a bare number has no unit; {_FORMS}")
@@ -24,8 +25,8 @@ def parse_duration(text: str) -> timedelta:
         seconds = _iso_seconds(text)
     if seconds < 1:
         raise ValueError("must be at least 1s")
-    if seconds > LONGEST.total_seconds():
-        raise ValueError(f"must be at most {LONGEST.days}d")
+    if seconds > longest.total_seconds():
+        raise ValueError(f"must be at most {longest.days}d")
     return timedelta(seconds=seconds)
 
 
@@ -39,10 +40,11 @@ def _iso_seconds(text: str) -> float:
     raise ValueError(f"{text[:40]!r} is not a duration; {_FORMS}")
 
 
-def _checked(value: object) -> str:
+def _checked(value: object, longest: timedelta = LONGEST) -> str:
     text = str(value).strip()
-    parse_duration(text)
+    parse_duration(text, longest)
     return text
 
 
 Duration = Annotated[str, BeforeValidator(_checked)]
+Age = Annotated[str, BeforeValidator(lambda value: _checked(value, LONGEST_AGE))]

@@ -19,7 +19,6 @@ APPLICATION = "sayso"
 # DBOS would use a hash of the code, and so strand every pending job at each upgrade.
 VERSION = "1"
 QUEUE = "effects"
-DRAIN_SECONDS = 3
 _ALIVE = ["DELAYED", "ENQUEUED", "PENDING"]
 _FINISHED = ["SUCCESS", "ERROR", "CANCELLED", "MAX_RECOVERY_ATTEMPTS_EXCEEDED"]
 
@@ -62,7 +61,9 @@ class DbosQueue:
             await self._client.delete_workflows_async(finished)
 
     @asynccontextmanager
-    async def running(self, handlers: Mapping[JobKind, Handler]) -> AsyncIterator[None]:
+    async def running(
+        self, handlers: Mapping[JobKind, Handler], drain: timedelta
+    ) -> AsyncIterator[None]:
         """Jobs run on the calling event loop."""
         # With no handler of its own DBOS adds one, which would bypass the log's redaction.
         logging.getLogger("dbos").handlers = [logging.NullHandler()]
@@ -74,7 +75,7 @@ class DbosQueue:
             DBOS.launch()
             yield
         finally:
-            await self._stop()
+            await self._stop(drain)
 
     def prepare(self) -> None:
         """Create or migrate DBOS's own tables. Call it before anything is enqueued."""
@@ -120,11 +121,11 @@ class DbosQueue:
         if self._running:
             DBOS.wake_queue(QUEUE)
 
-    async def _stop(self) -> None:
+    async def _stop(self, drain: timedelta) -> None:
         self._running = False
         # A post that is cut off may be posted twice, so those under way get a moment to finish.
         if self._working:
-            await asyncio.wait(self._working, timeout=DRAIN_SECONDS)
+            await asyncio.wait(self._working, timeout=drain.total_seconds())
         # DBOS made its own pool the loop's default, and is about to shut that pool down.
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor())
         await asyncio.to_thread(DBOS.destroy, destroy_registry=True)

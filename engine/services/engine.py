@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
+from datetime import timedelta
 from pathlib import Path
 
 from sayso.engine.agent_ports import Model, Toolbox
@@ -76,6 +77,7 @@ class Engine:
         connections: Mapping[str, Connection],
         models: Mapping[str, Model],
         toolboxes: Mapping[str, Toolbox],
+        drain: timedelta,
     ) -> AsyncIterator[None]:
         """A platform that cannot be used has the reason in place of its `Chat`."""
         self.context.platforms = tuple(n for n, chat in chats.items() if not isinstance(chat, str))
@@ -87,7 +89,7 @@ class Engine:
             JobKind.DELIVER: Courier(self.context, chats).deliver,
             JobKind.CALL: Caller(self.context, self._ledger, connections).call,
         }
-        async with self._queue.running(handlers):
+        async with self._queue.running(handlers, drain):
             sweep = asyncio.create_task(Sweeper(self.context, self._ledger).run())
             try:
                 yield

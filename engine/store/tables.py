@@ -90,7 +90,7 @@ class RunRow(Row, table=True):
     error: str | None = words()
     cancellation: Any = json_data()
     created_at: datetime
-    ended_at: datetime | None
+    ended_at: datetime | None = Field(index=True)
     token_id: str | None = words()
     idempotency_key: str | None = words()
     request_digest: str | None = words()
@@ -345,6 +345,14 @@ class SpellingRow(Row, table=True):
     address: str = words(primary_key=True, index=True)
 
 
+class ReplicaRow(Row, table=True):
+    __tablename__ = "replicas"
+
+    id: str = words(primary_key=True)
+    beats: int
+
+
+REPLICAS = Row.metadata.tables["replicas"]
 RELEASES = Row.metadata.tables["releases"]
 PUBLISHED = Row.metadata.tables["published"]
 RUNS = Row.metadata.tables["runs"]

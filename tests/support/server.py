@@ -51,6 +51,7 @@ class Installation:
         self.env = {
             "SAYSO_CONFIG": str(folder / "sayso.yaml"),
             "SAYSO_DATABASE_URL": database_url,
+            "SAYSO_DRAIN": "3s",
             "DEPLOYER_SECRET": receiver.secret,
             **slack.env,
             **teams.env,

@@ -1,0 +1,17 @@
+"""The replicas that are alive, and an index by which old runs are found."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0004"
+down_revision = "0003"
+
+
+def upgrade() -> None:
+    op.create_table(
+        "replicas",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("beats", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("id", name="pk_replicas"),
+    )
+    op.create_index("ix_runs_ended_at", "runs", ["ended_at"])
