@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from sayso.bot.cli import asking, credentials, files, mcp, publishing, serving
+from sayso.bot.cli import asking, credentials, database, files, mcp, publishing, serving
 
 app = typer.Typer(
     name="sayso",
@@ -38,6 +38,7 @@ _panel(
 )
 _panel("Wait for a person", asking.ask, asking.run, mcp.mcp)
 _panel("Access", credentials.login_link)
+app.add_typer(database.db, rich_help_panel="Set up and serve")
 app.add_typer(credentials.tokens, rich_help_panel="Access")
 app.add_typer(credentials.sessions, rich_help_panel="Access")
 

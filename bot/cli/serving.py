@@ -2,6 +2,7 @@
 
 import logging
 import signal
+from contextlib import ExitStack
 from typing import Annotated
 
 import typer
@@ -23,10 +24,12 @@ def serve(
     from sayso.bot.app import Sayso
     from sayso.bot.logs import configure_logging
     from sayso.bot.server import Server, listen, url_of
+    from sayso.engine.store.sqlite_file import sole_server
 
-    with console.reporting(), listen(host, port) as listener:
+    with console.reporting(), listen(host, port) as listener, ExitStack() as stack:
         sayso = Sayso(environment(), url_of(listener))
         configure_logging(sayso.secrets)
+        stack.enter_context(sole_server(sayso.engine.context.database))
         sayso.prepare()
         server = Server(sayso, listener)
         # uvicorn raises the signal again once it has stopped, which would make that a failure.

@@ -38,6 +38,7 @@ SENTENCES = {
     "tool_failed": "The call to the tool {tool} failed: {error}",
     "workflow_published": "{publisher} published release {release} of {name}.",
     "workflow_withdrawn": "{publisher} withdrew {name}.",
+    "history_pruned": "Runs that ended over {age} ago were deleted: {runs}.",
     "token_created": "{operator} created token {id} for {holder}{terms}.",
     "token_revoked": "{operator} revoked token {id} of {holder}.",
     "session_revoked": "{operator} ended a session of {holder}.",

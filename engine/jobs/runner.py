@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import secrets
 from collections.abc import AsyncIterator, Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
@@ -10,6 +11,7 @@ from typing import Any
 
 from dbos import DBOS, DBOSClient, DBOSConfig, DBOSPortableJSONSerializer, EnqueueOptions
 
+from sayso.engine.jobs.heartbeat import Heartbeat
 from sayso.engine.jobs.job import Handler, Job, JobKind
 from sayso.engine.store.database import Database, DatabaseFault, Transaction
 
@@ -29,7 +31,11 @@ class DbosQueue:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._working: set[asyncio.Task[Any]] = set()
+        self._unbegun: set[asyncio.Task[Any]] = set()
         self._running = False
+        # On SQLite there is one server, and DBOS gives it back its own jobs when it starts again.
+        self._executor = APPLICATION if database.is_sqlite else f"replica-{secrets.token_hex(6)}"
+        self._heartbeat = Heartbeat(database, self._executor, self._at_work, self._take_over)
         self._client = DBOSClient(
             system_database_engine=database.engine,
             serializer=DBOSPortableJSONSerializer(),
@@ -71,6 +77,8 @@ class DbosQueue:
             DBOS(config=self._config())
             for kind, handler in handlers.items():
                 self._register(kind, handler)
+            if not self._database.is_sqlite:
+                self._heartbeat.join()
             self._running = True
             DBOS.launch()
             yield
@@ -87,7 +95,7 @@ class DbosQueue:
         return {
             "name": APPLICATION,
             "application_version": VERSION,
-            "executor_id": APPLICATION,
+            "executor_id": self._executor,
             "system_database_url": self._database.engine.url.render_as_string(hide_password=False),
             "system_database_engine": self._database.engine,
             "serializer": DBOSPortableJSONSerializer(),
@@ -101,8 +109,12 @@ class DbosQueue:
         async def run(subject: str, number: int) -> None:
             task = asyncio.current_task()
             assert task is not None
-            self._working.add(task)
             task.add_done_callback(self._finished)
+            if not self._running:
+                # Draining. It stays pending and untouched, for another replica or the next start.
+                self._unbegun.add(task)
+                await asyncio.Event().wait()
+            self._working.add(task)
             try:
                 await handler(subject, number)
             except DatabaseFault as fault:
@@ -123,15 +135,27 @@ class DbosQueue:
 
     async def _stop(self, drain: timedelta) -> None:
         self._running = False
-        # A post that is cut off may be posted twice, so those under way get a moment to finish.
+        # Cut off, a post may be made twice and a tool is left in doubt, so let each finish.
         if self._working:
+            log.info("Waiting up to %ds for the jobs that are under way.", drain.total_seconds())
             await asyncio.wait(self._working, timeout=drain.total_seconds())
         # DBOS made its own pool the loop's default, and is about to shut that pool down.
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor())
         await asyncio.to_thread(DBOS.destroy, destroy_registry=True)
-        for task in self._working:
+        for task in (left := self._working | self._unbegun):
             task.cancel()
-        await asyncio.gather(*self._working, return_exceptions=True)
+        await asyncio.gather(*left, return_exceptions=True)
+        if not self._database.is_sqlite:
+            await asyncio.to_thread(self._heartbeat.leave)
+
+    def _at_work(self) -> set[str]:
+        jobs = self._client.list_workflows(status="PENDING", load_input=False, load_output=False)
+        return {job.executor_id for job in jobs if job.executor_id}
+
+    def _take_over(self, executors: list[str]) -> None:
+        if self._running:
+            DBOS.recover_workflows(executors)
+            self._wake()
 
     async def _list(self, **filters: Any) -> list[str]:
         jobs = await self._client.list_workflows_async(

@@ -11,14 +11,16 @@ from sayso.engine import commands
 from sayso.engine.effects import Action, Delivery, Note, OutgoingCall
 from sayso.engine.services.context import Context
 from sayso.engine.services.ledger import Ledger
+from sayso.engine.services.retention import Retention
 from sayso.engine.services.scheduler import CHECK_AFTER, Scheduler, job_for
-from sayso.engine.store import outbox, runs
+from sayso.engine.store import changes, outbox, runs
 from sayso.engine.store.database import DatabaseFault, Lane, Transaction
 from sayso.engine.store.outbox import Work
 
 log = logging.getLogger(__name__)
 
 BATCH = 200
+RETENTION_SECONDS = 60
 KEEP_FINISHED_JOBS = timedelta(days=1)
 
 
@@ -30,7 +32,10 @@ class Sweeper:
 
     async def run(self) -> None:
         """Until cancelled."""
+        shared = [] if self._database.is_sqlite else [_every(0.1, self._notice_other_replicas)]
         await asyncio.gather(
+            *shared,
+            _every(RETENTION_SECONDS, Retention(self._context).prune),
             _guarded(self._ledger.recount),
             _every(0.5, self._sweep_runs),
             _every(1, partial(self._revive_jobs, Note)),
@@ -39,6 +44,12 @@ class Sweeper:
             _every(1, partial(self._revive_jobs, Action)),
             _every(3600, partial(self._context.queue.forget_finished, KEEP_FINISHED_JOBS)),
         )
+
+    async def _notice_other_replicas(self) -> None:
+        """One query for all who wait. LISTEN would need a connection that no pooler may share."""
+        watch = self._context.watch
+        if awaited := watch.awaited:
+            watch.compare(await self._database.read(lambda tx: changes.marks(tx, awaited)))
 
     async def _sweep_runs(self) -> None:
         now = self._context.clock()

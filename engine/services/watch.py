@@ -1,4 +1,4 @@
-"""Lets a request wait for a run to change, without polling."""
+"""Lets a request wait for a run to change."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -15,10 +15,22 @@ class Watch:
         self._loop: asyncio.AbstractEventLoop | None = None
         self._waiting: dict[str, set[asyncio.Event]] = {}
         self._released = False
+        self._marks: dict[str, object] = {}
 
     def notify(self, run_id: str) -> None:
         if self._loop and run_id in self._waiting:
             self._loop.call_soon_threadsafe(self._wake, run_id)
+
+    @property
+    def awaited(self) -> list[str]:
+        return list(self._waiting)
+
+    def compare(self, marks: dict[str, object]) -> None:
+        """Wake the waits for each run whose mark has changed, perhaps on another replica."""
+        for run_id, mark in marks.items():
+            if mark != self._marks.get(run_id):
+                self._wake(run_id)
+        self._marks = marks
 
     def release(self) -> None:
         """End every wait now, so that a long poll does not hold up a shutdown."""

@@ -163,7 +163,7 @@ class ParticipantRow(Row, table=True):
 
     name: str = words(primary_key=True)
     part: str = words(primary_key=True)
-    task_id: str = words(primary_key=True, foreign_key="tasks.id")
+    task_id: str = words(primary_key=True, foreign_key="tasks.id", index=True)
 
 
 class EventRow(Row, table=True):
@@ -213,12 +213,12 @@ class NoteRow(Row, table=True):
     __tablename__ = "notes"
 
     id: str = words(primary_key=True)
-    run_id: str = words(foreign_key="runs.id")
+    run_id: str = words(foreign_key="runs.id", index=True)
     task_id: str = words(foreign_key="tasks.id", index=True)
     purpose: str = words()
     destination: str = words()
     people: Any = json_data()
-    delivery_id: str | None = words(foreign_key="deliveries.id")
+    delivery_id: str | None = words(foreign_key="deliveries.id", index=True)
     posting_since: datetime | None
     attempts: int
     job_number: int
@@ -231,7 +231,7 @@ class CallRow(Row, table=True):
     id: str = words(primary_key=True)
     run_id: str = words(foreign_key="runs.id", index=True)
     step: int | None
-    task_id: str | None = words(foreign_key="tasks.id")
+    task_id: str | None = words(foreign_key="tasks.id", index=True)
     connection: str = words()
     method: str = words()
     path: str = words()

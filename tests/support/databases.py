@@ -10,13 +10,19 @@ import sqlalchemy as sa
 POSTGRES_VARIABLE = "SAYSO_TEST_POSTGRES_URL"
 
 on_both_databases = pytest.mark.parametrize("database_url", ["sqlite", "postgresql"], indirect=True)
+on_postgresql = pytest.mark.parametrize("database_url", ["postgresql"], indirect=True)
 
 
 @pytest.fixture
 def database_url(request, tmp_path):
     if getattr(request, "param", "sqlite") == "sqlite":
         yield f"sqlite:///{tmp_path / 'sayso.db'}"
-        return
+    else:
+        yield request.getfixturevalue("postgres_url")
+
+
+@pytest.fixture
+def postgres_url():
     admin_url = os.environ.get(POSTGRES_VARIABLE)
     if not admin_url:
         pytest.skip(f"PostgreSQL is missing: set {POSTGRES_VARIABLE} to a server's URL")

@@ -1,8 +1,11 @@
 """The `sayso` command as a real process."""
 
 import os
+import re
 import subprocess
 import sys
+from contextlib import ExitStack
+from functools import partial
 from itertools import count
 
 import httpx2
@@ -74,16 +77,42 @@ def serve(installation, spawn):
     port = installation.listener.getsockname()[1]
     installation.listener.close()
 
-    def healthy():
-        try:
-            return httpx2.get(f"{installation.url}/healthz").status_code == 200
-        except httpx2.TransportError:
-            return False
-
     def start():
         installation.write_files()
         process = spawn("serve", "--port", str(port), env=installation.env)
-        wait_for(healthy, lambda: process.stderr)
+        wait_for(partial(_healthy, installation.url), lambda: process.stderr)
         return process
 
     return start
+
+
+@pytest.fixture
+def replicas(installation, spawn):
+    """Starts that many servers at once. Each process has a `url`, and `api(actor)` as a client."""
+    clients = ExitStack()
+
+    def start(count):
+        installation.write_files()
+        env = {**installation.env, "SAYSO_PUBLIC_URL": installation.url}
+        started = [spawn("serve", "--port", "0", env=env) for _ in range(count)]
+        for process in started:
+            process.url = re.search(r"Listening on (\S+)\. ", process.says("Links start").stderr)[1]
+            process.api = partial(client, process.url)
+            wait_for(partial(_healthy, process.url), lambda process=process: process.stderr)
+        return started
+
+    def client(url, actor):
+        headers = installation.api(actor).headers
+        return clients.enter_context(
+            httpx2.Client(base_url=f"{url}/api/v1", headers=headers, timeout=70)
+        )
+
+    with clients:
+        yield start
+
+
+def _healthy(url):
+    try:
+        return httpx2.get(f"{url}/healthz").status_code == 200
+    except httpx2.TransportError:
+        return False

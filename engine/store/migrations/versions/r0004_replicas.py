@@ -1,4 +1,4 @@
-"""The replicas that are alive, and an index by which old runs are found."""
+"""The replicas that are alive, and the indexes by which old runs are found and deleted."""
 
 import sqlalchemy as sa
 from alembic import op
@@ -15,3 +15,10 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id", name="pk_replicas"),
     )
     op.create_index("ix_runs_ended_at", "runs", ["ended_at"])
+    for table, column in (
+        ("participants", "task_id"),
+        ("notes", "run_id"),
+        ("notes", "delivery_id"),
+        ("calls", "task_id"),
+    ):
+        op.create_index(f"ix_{table}_{column}", table, [column])

@@ -1,0 +1,67 @@
+"""`db backup` and `db copy`."""
+
+from contextlib import closing
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from sayso.bot.cli import console
+from sayso.bot.settings import ServerSettings, environment
+from sayso.engine.errors import Invalid
+
+if TYPE_CHECKING:
+    from sayso.engine.store.database import Database
+
+db = typer.Typer(name="db", help="Back up or move a SQLite database.", no_args_is_help=True)
+
+
+@db.command()
+def backup(path: Annotated[Path, typer.Argument(metavar="FILE", help="A new file.")]) -> None:
+    """Copy the SQLite database as it is at one moment. The server can keep running."""
+    from sayso.engine.store.sqlite_file import back_up
+
+    with console.reporting(), closing(_sqlite("Back that up with pg_dump.")) as database:
+        back_up(database, path)
+    console.result(str(path))
+
+
+@db.command()
+def copy(
+    url: Annotated[str, typer.Argument(metavar="URL", help="An empty database: postgresql://...")],
+) -> None:
+    """Copy the SQLite database to PostgreSQL, pending tasks included. Stop the server first."""
+    from sayso.engine.store.database import Database
+    from sayso.engine.store.migrate import migrate
+    from sayso.engine.store.sqlite_file import sole_server
+    from sayso.engine.store.transfer import transfer
+
+    if not url.startswith(("postgresql://", "postgres://")):
+        raise typer.BadParameter("should be postgresql://USER:PASSWORD@HOST/NAME")
+    with (
+        console.reporting(),
+        closing(_sqlite("Set it to the SQLite database to copy from, or unset it.")) as source,
+        sole_server(
+            source, "Stop it first, or the answers that it takes next would be left behind."
+        ),
+        closing(Database(url)) as target,
+    ):
+        migrate(target)
+        migrate(source)
+        with source.reading() as old, target.writing() as new:
+            counts = transfer(old, new, datetime.now(UTC))
+    console.result(f"Copied {counts['runs']} runs, {counts['tasks']} tasks and their history.")
+    console.note("Now set SAYSO_DATABASE_URL to that database, and start the server.")
+
+
+def _sqlite(otherwise: str) -> "Database":
+    from sayso.bot.installation import open_database
+    from sayso.engine.store.sqlite_file import path_of
+
+    database = open_database(ServerSettings.read(environment()))
+    if not database.is_sqlite:
+        raise Invalid(f"SAYSO_DATABASE_URL names a PostgreSQL database. {otherwise}")
+    if not (path := path_of(database)).is_file() or not path.stat().st_size:
+        raise Invalid(f"{path}: there is no database here yet")
+    return database

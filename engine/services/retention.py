@@ -1,0 +1,39 @@
+"""Keeps to the config's `retention`, if it has one."""
+
+import asyncio
+from datetime import datetime
+from functools import partial
+
+from sayso.engine.durations import LONGEST_AGE, parse_duration
+from sayso.engine.services.context import Context
+from sayso.engine.state import Event
+from sayso.engine.store import history, pruning
+from sayso.engine.store.database import Lane, Transaction
+
+BATCH = 100
+PAUSE_SECONDS = 0.1
+"""Between batches, so that an answer never waits long for the database."""
+
+
+class Retention:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+
+    async def prune(self) -> None:
+        # Read for each batch, so that taking the setting out stops a long clear-out.
+        while age := self._context.config.retention:
+            before = self._context.clock() - parse_duration(age, LONGEST_AGE)
+            if not await self._context.database.write(partial(self._batch, before, age), Lane.JOBS):
+                return
+            await asyncio.sleep(PAUSE_SECONDS)
+
+    def _batch(self, before: datetime, age: str, tx: Transaction) -> bool:
+        """True if there may be more."""
+        if count := pruning.prune_runs(tx, before, BATCH):
+            event = Event(
+                "history_pruned", self._context.clock(), None, data={"runs": count, "age": age}
+            )
+            history.append(tx, [event])
+        if count < BATCH:
+            pruning.prune_the_rest(tx, before)
+        return count == BATCH
