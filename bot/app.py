@@ -19,8 +19,10 @@ from sayso.bot.agents import Agents
 from sayso.bot.api.app import MAX_BODY_BYTES, build_api
 from sayso.bot.config_changes import ConfigChanges
 from sayso.bot.connections import Connections
+from sayso.bot.history_log import log_history
 from sayso.bot.installation import open_database, read_config
 from sayso.bot.mcp.http import McpEndpoint
+from sayso.bot.metrics import Metrics
 from sayso.bot.platforms import PLATFORMS
 from sayso.bot.settings import OidcSettings, ServerSettings
 from sayso.bot.web import build_pages
@@ -53,6 +55,9 @@ class Sayso:
         self.engine = Engine(
             open_database(settings), config, folder, settings.workflows, self.public_url, clock
         )
+        self.engine.context.database.observers.history.listeners.append(log_history)
+        self._metrics = Metrics(env, self.engine.context)
+        self._secrets += self._metrics.secrets
 
     def secrets(self) -> list[str]:
         """The values that must never reach a log. A new config can add to them."""
@@ -75,6 +80,7 @@ class Sayso:
         return Starlette(
             routes=[
                 Route("/healthz", self._health),
+                *self._metrics.routes,
                 Mount("/api", build_api(self.engine)),
                 Route("/mcp", mcp),
                 Route("/mcp/", mcp),
@@ -91,6 +97,7 @@ class Sayso:
     async def _lifespan(self, mcp: McpEndpoint, _: Starlette) -> AsyncIterator[None]:
         async with AsyncExitStack() as stack:
             stack.callback(self.engine.context.database.close)
+            await stack.enter_async_context(self._metrics.running())
             stack.push_async_callback(self._connections.aclose)
             stack.push_async_callback(self._agents.aclose)
             for chat in self.chats.values():

@@ -4,15 +4,16 @@ import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
+from urllib.parse import unquote
 
 from dotenv import dotenv_values
-from pydantic import AfterValidator, BeforeValidator, SecretStr, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, SecretStr, model_validator
 
 from sayso.adapters.settings import EnvSettings, PlatformUrl
 from sayso.engine.durations import Duration
 from sayso.engine.errors import Invalid
-from sayso.engine.urls import web_url
+from sayso.engine.urls import WebUrl, web_url
 
 DEFAULT_HOST = "127.0.0.1"
 DEFAULT_PORT = 8000
@@ -65,6 +66,75 @@ class OidcSettings(EnvSettings):
         if missing and self.model_fields_set:
             raise ValueError(f"Single sign-on also needs {' and '.join(missing)}.")
         return self
+
+
+_ANY_CASE = BeforeValidator(str.lower)
+
+
+class LogSettings(EnvSettings):
+    prefix = "SAYSO_LOG_"
+
+    format: Annotated[Literal["text", "json"], _ANY_CASE] = "text"
+    level: Annotated[Literal["debug", "info", "warning", "error"], _ANY_CASE] = "info"
+
+
+def _scrape_token(token: SecretStr) -> SecretStr:
+    if not re.fullmatch(r"[!-~]{16,}", token.get_secret_value()):
+        raise ValueError("should be at least 16 ASCII characters, with no spaces")
+    return token
+
+
+class MetricsSettings(EnvSettings):
+    prefix = "SAYSO_METRICS_"
+
+    token: Annotated[SecretStr, AfterValidator(_scrape_token)] | None = None
+
+
+class OtlpSettings(EnvSettings):
+    """OpenTelemetry's own variables. Its SDK would miss those that are in `.env`."""
+
+    prefix = "OTEL_"
+
+    service_name: str | None = None
+    metric_export_interval: Annotated[int, Field(gt=0, le=86_400_000)] = 60_000
+    exporter_otlp_endpoint: WebUrl = "http://localhost:4318"
+    exporter_otlp_metrics_endpoint: WebUrl | None = None
+    exporter_otlp_protocol: str = "http/protobuf"
+    exporter_otlp_metrics_protocol: str | None = None
+    exporter_otlp_headers: SecretStr = SecretStr("")
+    exporter_otlp_metrics_headers: SecretStr | None = None
+
+    @classmethod
+    def are_asked_for(cls, env: Mapping[str, str]) -> bool:
+        def given(name: str) -> str:
+            return env.get(cls.variable(name), "").lower().replace(" ", "")
+
+        if given("sdk_disabled") == "true":
+            return False
+        if exporters := given("metrics_exporter"):
+            return "otlp" in exporters.split(",")
+        return bool(given("exporter_otlp_endpoint") or given("exporter_otlp_metrics_endpoint"))
+
+    @model_validator(mode="after")
+    def _over_http(self) -> Self:
+        if (self.exporter_otlp_metrics_protocol or self.exporter_otlp_protocol) != "http/protobuf":
+            raise ValueError("OTEL_EXPORTER_OTLP_METRICS_PROTOCOL: should be http/protobuf")
+        return self
+
+    @property
+    def endpoint(self) -> str:
+        base = self.exporter_otlp_endpoint.removesuffix("/")
+        return self.exporter_otlp_metrics_endpoint or f"{base}/v1/metrics"
+
+    @property
+    def headers(self) -> str:
+        return (self.exporter_otlp_metrics_headers or self.exporter_otlp_headers).get_secret_value()
+
+    def secrets(self) -> list[str]:
+        pairs = [pair.strip() for pair in self.headers.split(",")]
+        values = [unquote(pair.partition("=")[2]).strip() for pair in pairs]
+        # A short value is a tenant or a flag, and hiding it would cut holes in every id.
+        return [each for each in (*pairs, *values) if len(each) >= 8]
 
 
 class ClientSettings(EnvSettings):

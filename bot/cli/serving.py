@@ -9,7 +9,7 @@ import typer
 
 from sayso.bot.cli import console
 from sayso.bot.cli.interrupts import STOP_SIGNALS
-from sayso.bot.settings import DEFAULT_HOST, DEFAULT_PORT, environment
+from sayso.bot.settings import DEFAULT_HOST, DEFAULT_PORT, LogSettings, environment
 
 log = logging.getLogger("sayso")
 
@@ -28,7 +28,8 @@ def serve(
 
     with console.reporting(), listen(host, port) as listener, ExitStack() as stack:
         sayso = Sayso(environment(), url_of(listener))
-        configure_logging(sayso.secrets)
+        logs = LogSettings.read(environment())
+        configure_logging(sayso.secrets, logs.level.upper(), logs.format)
         stack.enter_context(sole_server(sayso.engine.context.database))
         sayso.prepare()
         server = Server(sayso, listener)

@@ -12,6 +12,7 @@ async def sections(engine: Engine, actor: str) -> dict[str, str]:
         (HOME, "Approvals", True),
         ("/workflows", "Workflows", bool(await engine.catalogue.workflows(actor))),
         ("/notices", "Notices", True),
+        ("/insights", "Insights", directory.reads_all(actor)),
         ("/audit", "Audit", directory.reads_all(actor)),
         ("/admin/drafts", "Drafts", admin),
         ("/admin/tokens", "Tokens", admin),

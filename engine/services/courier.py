@@ -23,6 +23,7 @@ from sayso.engine.ports import (
 from sayso.engine.rights import may_see_task
 from sayso.engine.services.context import Context
 from sayso.engine.services.copies import BETWEEN_PROGRESS_EDITS, Copies
+from sayso.engine.services.delivery_news import announce_failure, announce_shown
 from sayso.engine.services.direct import chat_for, open_direct, recipients
 from sayso.engine.services.scheduler import Scheduler
 from sayso.engine.state import Event
@@ -176,6 +177,8 @@ class Courier:
             self._succeeded(tx, delivery, attempt)
 
     def _succeeded(self, tx: Transaction, delivery: Delivery, attempt: Attempt) -> None:
+        if attempt.message:
+            announce_shown(tx, attempt.delivery, attempt.view, self._context.clock())
         state = DeliveryState.CLOSED if attempt.view.ending else DeliveryState.POSTED
         shown = attempt.delivery.wanted
         delivery = replace(delivery, state=state, shown=shown, error=None, attempts=0)
@@ -191,6 +194,7 @@ class Courier:
     def _failed(
         self, tx: Transaction, delivery: Delivery, attempt: Attempt, fault: SaysoError
     ) -> None:
+        announce_failure(tx, delivery)
         error = well_formed(str(fault))
         if error != delivery.error:
             log.warning("%s, channel %s: %s", delivery.subject, delivery.channel, error)

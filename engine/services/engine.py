@@ -20,6 +20,7 @@ from sayso.engine.services.concierge import Concierge
 from sayso.engine.services.context import Clock, Context, utc_now
 from sayso.engine.services.courier import Courier
 from sayso.engine.services.desk import ChatDesk
+from sayso.engine.services.insights import Insights
 from sayso.engine.services.ledger import Ledger
 from sayso.engine.services.performer import Performer
 from sayso.engine.services.profiles import Profiles
@@ -57,6 +58,7 @@ class Engine:
         self.catalogue = Catalogue(self.context)
         self.profiles = Profiles(self.context)
         self.audit = Audit(self.context)
+        self.insights = Insights(self.context)
         self.admin = Admin(self.context, self._ledger)
         self.desk = ChatDesk(self.context, self._ledger, Concierge(self.context, self.runs))
 

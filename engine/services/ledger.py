@@ -89,7 +89,7 @@ class Ledger:
 
     def _save(self, tx: Transaction, progress: Progress) -> None:
         runs.save(tx, progress.before, progress.state)
-        history.append(tx, progress.events)
+        history.append(tx, progress.events, progress.state)
         for effect in progress.effects:
             self._dispatch.apply(tx, progress.state, effect, progress.world.directory)
         for effect in progress.effects:

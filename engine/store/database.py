@@ -14,6 +14,7 @@ from pydantic import TypeAdapter
 from sqlalchemy.dialects import postgresql, sqlite
 
 from sayso.engine.errors import Invalid, Unavailable
+from sayso.engine.observers import Observers
 
 T = TypeVar("T")
 
@@ -31,8 +32,9 @@ class Lane(Enum):
 
 
 class Transaction:
-    def __init__(self, connection: sa.Connection) -> None:
+    def __init__(self, connection: sa.Connection, observers: Observers) -> None:
         self.connection = connection
+        self.observers = observers
         self.after_commit: list[Callable[[], None]] = []
 
     def fetch(self, kind: type[T], query: sa.Executable) -> list[T]:
@@ -70,6 +72,7 @@ class Database:
     def __init__(self, url: str | sa.URL) -> None:
         """Connects only when first used."""
         self.engine = _create_engine(url)
+        self.observers = Observers()
         self.is_sqlite = self.engine.dialect.name == "sqlite"
         writers = 1 if self.is_sqlite else 4
         sizes = {Lane.ANSWERS: writers, Lane.JOBS: writers, Lane.READS: 4}
@@ -88,7 +91,7 @@ class Database:
         with self._connected() as connection:
             if self.is_sqlite:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
-            transaction = Transaction(connection)
+            transaction = Transaction(connection, self.observers)
             yield transaction
             connection.commit()
         for action in transaction.after_commit:
@@ -102,7 +105,7 @@ class Database:
                 connection.exec_driver_sql("BEGIN")
             else:
                 connection.execution_options(isolation_level="REPEATABLE READ")
-            yield Transaction(connection)
+            yield Transaction(connection, self.observers)
 
     async def write(self, work: Callable[[Transaction], T], lane: Lane = Lane.ANSWERS) -> T:
         """`work` may run again, if PostgreSQL rolled it back to break a deadlock."""

@@ -6,7 +6,8 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
-from sayso.engine.state import Event
+from sayso.engine.observers import Recorded
+from sayso.engine.state import Event, RunState
 from sayso.engine.store.database import Transaction
 from sayso.engine.store.tables import EVENTS, RUNS, TASKS
 
@@ -26,8 +27,9 @@ class AuditFilter:
     actors: Collection[str] | None = None
 
 
-def append(tx: Transaction, events: Sequence[Event]) -> None:
+def append(tx: Transaction, events: Sequence[Event], state: RunState | None = None) -> None:
     if events:
+        tx.observers.history.announce(tx.after_commit, Recorded(events, state))
         tx.connection.execute(EVENTS.insert(), [vars(event) for event in events])
 
 

@@ -1,0 +1,56 @@
+"""Metrics over OTLP, and at /metrics. The SDK is loaded only if one of the two is wanted."""
+
+import asyncio
+import hmac
+import logging
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+
+from starlette.requests import Request
+from starlette.responses import PlainTextResponse, Response
+from starlette.routing import Route
+
+from sayso.bot.settings import MetricsSettings, OtlpSettings
+from sayso.engine.errors import Invalid
+from sayso.engine.services.context import Context
+
+log = logging.getLogger(__name__)
+
+
+class Metrics:
+    def __init__(self, env: Mapping[str, str], context: Context) -> None:
+        self._context = context
+        settings = MetricsSettings.read(env)
+        self._token = settings.token.get_secret_value().encode() if settings.token else b""
+        self._otlp: OtlpSettings | None = None
+        self._mistake: Invalid | None = None
+        try:
+            self._otlp = OtlpSettings.read(env) if OtlpSettings.are_asked_for(env) else None
+        except Invalid as mistake:
+            # A host often sets these for all its programs, so they must not stop this one.
+            self._mistake = mistake
+        self.secrets = [*settings.secrets(), *(self._otlp.secrets() if self._otlp else ())]
+        self.routes = [Route("/metrics", self._scrape)] if self._token else []
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        if self._mistake:
+            log.error("Metrics are not exported over OTLP. %s", self._mistake)
+        if not (self._token or self._otlp):
+            yield
+            return
+        from sayso.bot.metrics.provider import Provider
+
+        self._provider = Provider(self._context, self._otlp, scraped=bool(self._token))
+        try:
+            yield
+        finally:
+            await asyncio.to_thread(self._provider.close)
+
+    def _scrape(self, request: Request) -> Response:
+        """Not a coroutine, so that Starlette runs it on a thread."""
+        scheme, _, token = request.headers.get("authorization", "").partition(" ")
+        if scheme.lower() != "bearer" or not hmac.compare_digest(token.encode(), self._token):
+            advice = "Send SAYSO_METRICS_TOKEN, as in: Authorization: Bearer TOKEN"
+            return PlainTextResponse(advice, 401, {"WWW-Authenticate": "Bearer"})
+        return self._provider.exposition()

@@ -1,0 +1,89 @@
+"""The counters and histograms: what this replica has committed since it started."""
+
+from opentelemetry.metrics import Meter
+
+from sayso.bot.platforms import PLATFORMS
+from sayso.engine.observers import AttemptFailed, MessageShown, Observers, Recorded
+from sayso.engine.state import Task
+from sayso.engine.status import TaskStatus
+
+_MINUTE, _HOUR, _DAY = 60, 3600, 86_400
+_DECISION_BUCKETS = (
+    *(10, _MINUTE, 5 * _MINUTE, 15 * _MINUTE, 30 * _MINUTE),
+    *(_HOUR, 2 * _HOUR, 4 * _HOUR, 8 * _HOUR, _DAY, 3 * _DAY, 7 * _DAY),
+)
+_LAG_BUCKETS = (0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, _MINUTE, 5 * _MINUTE, 30 * _MINUTE)
+_ENDINGS = frozenset(TaskStatus) - {TaskStatus.PENDING}
+
+
+class Counts:
+    def __init__(self, meter: Meter) -> None:
+        counter, histogram = meter.create_counter, meter.create_histogram
+        self._asked = counter("sayso.tasks.asked", "{task}", "Tasks that were asked.")
+        self._ended = counter("sayso.tasks.ended", "{task}", "Tasks that ended, in any way.")
+        self._decision = histogram(
+            "sayso.time_to_decision",
+            "s",
+            "From the asking of a task to the vote that decided it.",
+            explicit_bucket_boundaries_advisory=_DECISION_BUCKETS,
+        )
+        self._comments = counter(
+            "sayso.comments", "{comment}", "Comments by people, alone or with a vote."
+        )
+        self._lag = histogram(
+            "sayso.delivery.lag",
+            "s",
+            "From the asking or the end of a task until a message showed it.",
+            explicit_bucket_boundaries_advisory=_LAG_BUCKETS,
+        )
+        self._faults = counter(
+            "sayso.delivery.faults", "{attempt}", "Attempts to post or edit that failed."
+        )
+        self._failures = counter(
+            "sayso.delivery.failures", "{message}", "Messages that sayso gave up on."
+        )
+        self._call_failures = counter(
+            "sayso.call.failures", "{call}", "Webhooks and callbacks that failed for good."
+        )
+        # A series that began at 1 would show no increase, so an alert would miss the first failure.
+        self._call_failures.add(0)
+        for platform in ("", *PLATFORMS):
+            self._faults.add(0, {"platform": platform})
+            self._failures.add(0, {"platform": platform})
+
+    def listen_to(self, observers: Observers) -> None:
+        observers.history.listeners.append(self._count_events)
+        observers.deliveries.listeners.append(self._count_attempt)
+
+    def _count_events(self, recorded: Recorded) -> None:
+        labels = {"workflow": recorded.workflow or ""}
+        for event in recorded.events:
+            if event.type == "asked":
+                self._asked.add(1, labels)
+            elif event.type in _ENDINGS and recorded.state and event.task_id:
+                self._count_ending(recorded.state.tasks[event.task_id], labels)
+            elif event.type in ("commented", "voted") and event.data.get("comment"):
+                self._comments.add(1, labels | {"via": str(event.data["via"])})
+            elif event.type == "delivery_failed":
+                self._failures.add(1, {"platform": str(event.data.get("platform", ""))})
+            elif event.type == "call_failed":
+                self._call_failures.add(1)
+
+    def _count_ending(self, task: Task, labels: dict[str, str]) -> None:
+        labels = labels | {"outcome": task.status.value}
+        self._ended.add(1, labels)
+        if vote := task.deciding_vote:
+            seconds = (vote.at - task.created_at).total_seconds()
+            self._decision.record(_elapsed(seconds), labels | {"via": vote.via})
+
+    def _count_attempt(self, news: MessageShown | AttemptFailed) -> None:
+        labels = {"platform": news.platform}
+        if isinstance(news, AttemptFailed):
+            self._faults.add(1, labels)
+        else:
+            self._lag.record(_elapsed(news.lag.total_seconds()), labels | {"shows": news.shows})
+
+
+def _elapsed(seconds: float) -> float:
+    """Two replicas' clocks can differ, and a histogram drops what is negative."""
+    return max(seconds, 0)

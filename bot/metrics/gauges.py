@@ -1,0 +1,93 @@
+"""The gauges. They are read from the database, so every replica gives the same."""
+
+import logging
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import partial
+
+from opentelemetry.metrics import CallbackOptions, Meter, Observation
+
+from sayso.bot.platforms import PLATFORMS
+from sayso.engine.services.context import Context
+from sayso.engine.store import figures, releases
+from sayso.engine.store.database import DatabaseFault
+
+log = logging.getLogger(__name__)
+
+FRESH_FOR = timedelta(seconds=30)
+PATIENCE_SECONDS = 2
+
+
+@dataclass(frozen=True)
+class Reading:
+    at: datetime
+    waiting: Mapping[str, float]
+    longest_wait: Mapping[str, float]
+    outstanding: Mapping[str, float]
+
+
+class Gauges:
+    """The SDK runs one collection at a time, and its callbacks in the order of their making."""
+
+    def __init__(self, meter: Meter, context: Context) -> None:
+        self._context = context
+        # Its own thread, so that a database that hangs costs a scrape only its patience.
+        self._thread = ThreadPoolExecutor(1, "sayso-metrics")
+        self._attempt: Future[Reading | None] | None = None
+        self._reading: Reading | None = None
+        gauge = meter.create_observable_gauge
+        gauge("sayso.database.up", [self._refresh], "", "1 if the other gauges could be read.")
+        gauge(
+            "sayso.tasks.waiting",
+            [partial(self._observe, "workflow", lambda reading: reading.waiting)],
+            "{task}",
+            "Tasks that wait for an answer.",
+        )
+        gauge(
+            "sayso.tasks.longest_wait",
+            [partial(self._observe, "workflow", lambda reading: reading.longest_wait)],
+            "s",
+            "How long the oldest of those has waited.",
+        )
+        gauge(
+            "sayso.deliveries.outstanding",
+            [partial(self._observe, "platform", lambda reading: reading.outstanding)],
+            "{message}",
+            "Messages that have yet to be posted or edited.",
+        )
+
+    def close(self) -> None:
+        self._thread.shutdown(wait=False)
+
+    def _refresh(self, _: CallbackOptions) -> list[Observation]:
+        now = self._context.clock()
+        if self._reading is None or abs(now - self._reading.at) >= FRESH_FOR:
+            self._reading = None
+            attempt = self._attempt = self._attempt or self._thread.submit(self._read, now)
+            if wait([attempt], PATIENCE_SECONDS).done:
+                self._attempt = None
+                self._reading = attempt.result()
+        return [Observation(int(self._reading is not None))]
+
+    def _observe(
+        self, label: str, part: Callable[[Reading], Mapping[str, float]], _: CallbackOptions
+    ) -> list[Observation]:
+        values = part(self._reading) if self._reading else {}
+        return [Observation(value, {label: name}) for name, value in values.items()]
+
+    def _read(self, now: datetime) -> Reading | None:
+        try:
+            with self._context.database.reading() as tx:
+                idle = dict.fromkeys(("", *releases.names(tx)), 0)
+                queues, outstanding = figures.queues(tx), figures.outstanding_deliveries(tx)
+        except DatabaseFault as fault:
+            log.warning("The metrics could not use the database: %s", fault.cause)
+            return None
+        return Reading(
+            now,
+            idle | {queue.workflow or "": queue.count for queue in queues},
+            idle | {queue.workflow or "": (now - queue.since).total_seconds() for queue in queues},
+            dict.fromkeys(("", *PLATFORMS), 0) | outstanding,
+        )

@@ -1,0 +1,43 @@
+"""A chart's axis of durations, from zero, with ticks at round lengths of time."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Self
+
+MAX_TICKS = 4
+# So that a short time beside a long one can still be seen.
+LEAST_PERCENT = 0.6
+
+_UNITS = {"s": 1, "min": 60, "h": 3600, "d": 86_400}
+_STEPS = (
+    *((count, unit) for unit in ("s", "min") for count in (1, 2, 5, 10, 15, 30)),
+    *((count, "h") for count in (1, 2, 3, 6, 12)),
+)
+
+
+@dataclass(frozen=True)
+class Scale:
+    step: int
+    unit: str
+    steps: int
+
+    @classmethod
+    def fitting(cls, lengths: Iterable[timedelta]) -> Self:
+        least = max([1.0, *(length.total_seconds() for length in lengths)]) / MAX_TICKS
+        days = (math.ceil(least / _UNITS["d"]), "d")
+        step, unit = next(((n, unit) for n, unit in _STEPS if n * _UNITS[unit] >= least), days)
+        return cls(step, unit, math.ceil(least * MAX_TICKS / (step * _UNITS[unit])))
+
+    @property
+    def ticks(self) -> list[tuple[float, str]]:
+        """How far along each is, in percent, and its label."""
+        return [
+            (round(100 * n / self.steps, 2), f"{n * self.step} {self.unit}" if n else "0")
+            for n in range(self.steps + 1)
+        ]
+
+    def percent(self, length: timedelta) -> float:
+        whole = self.steps * self.step * _UNITS[self.unit]
+        return max(round(100 * length.total_seconds() / whole, 2), LEAST_PERCENT)
