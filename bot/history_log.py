@@ -11,7 +11,7 @@ log = logging.getLogger("sayso.history")
 # Only names and ids. Any other key, `error` and `reason` too, can quote a question or an answer.
 _KEYS = (
     *("via", "outcome", "status", "code", "platform", "channel", "connection"),
-    *("person", "to", "holder", "id", "method", "name", "release"),
+    *("person", "to", "holder", "id", "method", "name", "release", "runs"),
 )
 _FAILURES = frozenset({"delivery_failed", "call_failed", "tool_failed"})
 _ROUTINE = frozenset({"posted", "reminded", "agent_said", "tool_returned"})
