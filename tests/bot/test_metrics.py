@@ -102,6 +102,7 @@ def test_lag_runs_from_the_asking_or_the_end_until_the_message_shows_it(server, 
     server.delivered(task, "closed")
     slack.faults.add(Refuse("chat.postMessage", SECURITY, status=200, body=gone))
     server.delivered(server.ask(channels=["security"]), "failed")
+    wait_for(lambda: Scrape(server)("delivery_failures_total"))
 
     value = Scrape(server)
 
