@@ -7,6 +7,7 @@ from datetime import timedelta
 from functools import partial
 from typing import Generic, Literal, TypeVar
 
+from sayso.engine.effects import Action, Delivery, Note, OutgoingCall
 from sayso.engine.state import Event, RunState
 
 log = logging.getLogger(__name__)
@@ -62,3 +63,9 @@ class Topic(Generic[News]):
 class Observers:
     history: Topic[Recorded] = field(default_factory=Topic)
     deliveries: Topic[MessageShown | AttemptFailed] = field(default_factory=Topic)
+
+
+def ids_of(work: Delivery | Note | OutgoingCall | Action) -> dict[str, object]:
+    """The `extra` of a line of the log, by which it is found with its task's and its run's."""
+    task_id = None if isinstance(work, Action) else work.task_id
+    return {"fields": {"run_id": work.run_id, "task_id": task_id}}

@@ -10,6 +10,7 @@ from sayso.engine import commands
 from sayso.engine.effects import OutgoingCall
 from sayso.engine.jobs.job import backoff
 from sayso.engine.nodes.webhook import WebhookNode
+from sayso.engine.observers import ids_of
 from sayso.engine.ports import CallRequest, CallResponse, Connection, Permanent, TryLater
 from sayso.engine.services.context import Context
 from sayso.engine.services.ledger import Ledger
@@ -52,7 +53,7 @@ class Caller:
         except (TryLater, Permanent) as fault:
             return None, fault
         except Exception:
-            log.exception("Call %s met an unexpected error", call.id)
+            log.exception("Call %s met an unexpected error", call.id, extra=ids_of(call))
             return None, TryLater("an unexpected error; see the server's log")
         return response, fault_in(response, call.connection)
 
@@ -68,7 +69,7 @@ class Caller:
         assert call is not None
         awaited, error = call.state is CallState.QUEUED, str(fault) if fault else None
         if error and error != call.error:
-            log.warning("Run %s, call %s: %s", call.run_id, call.id, error)
+            log.warning("Run %s, call %s: %s", call.run_id, call.id, error, extra=ids_of(call))
         call = replace(call, attempts=call.attempts + 1, error=error)
         if isinstance(fault, TryLater):
             time_left = (call.give_up_at - self._context.clock()).total_seconds()

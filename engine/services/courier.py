@@ -11,6 +11,7 @@ from sayso.engine.config import Destination
 from sayso.engine.effects import Delivery
 from sayso.engine.errors import SaysoError
 from sayso.engine.jobs.job import backoff
+from sayso.engine.observers import ids_of
 from sayso.engine.ports import (
     CannotSearch,
     Chat,
@@ -119,7 +120,11 @@ class Courier:
         except (TryLater, Permanent) as fault:
             attempt.fault = fault
         except Exception:
-            log.exception("Delivery %s met an unexpected error", attempt.delivery.id)
+            log.exception(
+                "Delivery %s met an unexpected error",
+                attempt.delivery.id,
+                extra=ids_of(attempt.delivery),
+            )
             attempt.fault = TryLater("An unexpected error; see the server's log.", uncertain=True)
 
     async def _bring_up_to_date(self, chat: Chat, attempt: Attempt) -> None:
@@ -197,7 +202,13 @@ class Courier:
         announce_failure(tx, delivery)
         error = well_formed(str(fault))
         if error != delivery.error:
-            log.warning("%s, channel %s: %s", delivery.subject, delivery.channel, error)
+            log.warning(
+                "%s, channel %s: %s",
+                delivery.subject,
+                delivery.channel,
+                error,
+                extra=ids_of(delivery),
+            )
         in_doubt = delivery.edit_in_doubt or bool(attempt.message and _uncertain(fault))
         delivery = replace(
             delivery, error=error, attempts=delivery.attempts + 1, edit_in_doubt=in_doubt

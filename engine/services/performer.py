@@ -13,6 +13,7 @@ from sayso.engine.agent_ports import Briefing, Conversation, Model
 from sayso.engine.durations import parse_duration
 from sayso.engine.effects import Action
 from sayso.engine.errors import Unavailable, unknown
+from sayso.engine.observers import ids_of
 from sayso.engine.ports import Permanent, TryLater
 from sayso.engine.schemas import mismatch
 from sayso.engine.services.toolshed import Toolshed, vetted
@@ -74,7 +75,12 @@ class Performer:
         except Unavailable as fault:
             return TryLater(str(fault), uncertain=True)
         except Exception:
-            log.exception("Run %s: %s met an unexpected error", action.run_id, action.name)
+            log.exception(
+                "Run %s: %s met an unexpected error",
+                action.run_id,
+                action.name,
+                extra=ids_of(action),
+            )
             return TryLater("an unexpected error; see the server's log", uncertain=True)
 
     async def _turn(self, attempt: Attempt) -> Said:

@@ -9,6 +9,7 @@ from sayso.engine.config import Destination
 from sayso.engine.effects import Delivery, Note
 from sayso.engine.jobs.job import backoff
 from sayso.engine.notes import word_note
+from sayso.engine.observers import ids_of
 from sayso.engine.ports import CannotSearch, Chat, NoteView, Permanent, Recipient, TryLater
 from sayso.engine.services.context import Context
 from sayso.engine.services.direct import chat_for, open_direct, recipients
@@ -75,7 +76,9 @@ class Teller:
         except (TryLater, Permanent) as fault:
             return fault
         except Exception:
-            log.exception("Note %s met an unexpected error", attempt.note.id)
+            log.exception(
+                "Note %s met an unexpected error", attempt.note.id, extra=ids_of(attempt.note)
+            )
             return TryLater("An unexpected error.", uncertain=True)
         return None
 
@@ -107,5 +110,12 @@ class Teller:
         if fault:
             # That someone has no chat account is ordinary.
             level = logging.WARNING if isinstance(fault, TryLater) else logging.INFO
-            log.log(level, "Task %s: its %s was not sent: %s", note.task_id, note.purpose, fault)
+            log.log(
+                level,
+                "Task %s: its %s was not sent: %s",
+                note.task_id,
+                note.purpose,
+                fault,
+                extra=ids_of(note),
+            )
         outbox.save(tx, replace(note, due_at=None))

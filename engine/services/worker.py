@@ -17,6 +17,7 @@ from sayso.engine.agent_ports import Result
 from sayso.engine.durations import parse_duration
 from sayso.engine.effects import Action
 from sayso.engine.jobs.job import backoff
+from sayso.engine.observers import ids_of
 from sayso.engine.ports import Permanent, TryLater
 from sayso.engine.progress import Progress
 from sayso.engine.services.context import Context
@@ -148,7 +149,9 @@ class Worker:
             self._give_up(tx, progress, action, f"{cause}; gave up after attempt {action.attempts}")
         else:
             if cause != action.error:
-                log.warning("Run %s, step %s: %s", action.run_id, action.step, cause)
+                log.warning(
+                    "Run %s, step %s: %s", action.run_id, action.step, cause, extra=ids_of(action)
+                )
             delay = max(backoff(action.attempts), fault.after or 0)
             self._scheduler.schedule(tx, replace(action, error=cause), min(delay, time_left))
 
