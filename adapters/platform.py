@@ -1,6 +1,6 @@
 """What the program needs from a chat platform's folder."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from typing import Protocol
@@ -8,6 +8,7 @@ from typing import Protocol
 from starlette.requests import Request
 from starlette.responses import Response
 
+from sayso.adapters.findings import Finding
 from sayso.adapters.settings import EnvSettings
 from sayso.engine.config import AddressFormat
 from sayso.engine.ports import Chat
@@ -24,7 +25,7 @@ class ChatAdapter(Chat, Protocol):
 
 @dataclass(frozen=True)
 class Platform:
-    """Describes a platform without importing its SDK, which only `connect` does."""
+    """Describes a platform without importing its SDK, which `connect` and `examine` do."""
 
     name: str
     callback_path: str
@@ -37,3 +38,6 @@ class Platform:
     manifest_name: str
     manifest: Callable[[Mapping[str, str], str | None], bytes]
     """Builds the app manifest from the environment and the public URL, if there is one."""
+    examine: Callable[[Mapping[str, str], Mapping[str, str], str | None], Awaitable[list[Finding]]]
+    """For `sayso doctor`: takes the environment, the channels' addresses by name and the public
+    URL, and changes nothing. Finds nothing without credentials."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from sayso.adapters.findings import Finding
 from sayso.adapters.platform import ChatAdapter, Platform
 from sayso.adapters.slack.manifest import build_manifest
 from sayso.adapters.slack.settings import CALLBACK_PATH, NAME, SlackSettings
@@ -15,6 +16,17 @@ def connect(env: Mapping[str, str]) -> ChatAdapter | None:
     from sayso.adapters.slack.adapter import SlackAdapter
 
     return SlackAdapter(settings)
+
+
+async def examine(
+    env: Mapping[str, str], channels: Mapping[str, str], public_url: str | None
+) -> list[Finding]:
+    settings = SlackSettings.read(env)
+    if settings.bot_token is None:
+        return []
+    from sayso.adapters.slack import checks
+
+    return await checks.examine(settings, channels, public_url)
 
 
 PLATFORM = Platform(
@@ -35,4 +47,5 @@ PLATFORM = Platform(
     ),
     manifest_name="slack-manifest.json",
     manifest=build_manifest,
+    examine=examine,
 )

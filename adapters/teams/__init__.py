@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from sayso.adapters.findings import Finding
 from sayso.adapters.platform import ChatAdapter, Platform
 from sayso.adapters.teams.manifest import build_package
 from sayso.adapters.teams.settings import NAME, TeamsSettings
@@ -17,6 +18,19 @@ def connect(env: Mapping[str, str]) -> ChatAdapter | None:
     from sayso.adapters.teams.adapter import TeamsAdapter
 
     return TeamsAdapter(settings, registration)
+
+
+async def examine(
+    env: Mapping[str, str], channels: Mapping[str, str], public_url: str | None
+) -> list[Finding]:
+    settings = TeamsSettings.read(env)
+    registration = settings.registration()
+    if registration is None:
+        return []
+    from sayso.adapters.teams import checks
+
+    path = PLATFORM.callback_path
+    return await checks.examine(settings, registration, channels, public_url, path)
 
 
 PLATFORM = Platform(
@@ -37,4 +51,5 @@ PLATFORM = Platform(
     ),
     manifest_name="sayso-teams.zip",
     manifest=build_package,
+    examine=examine,
 )

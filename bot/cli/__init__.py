@@ -10,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from sayso.bot.cli import asking, credentials, database, files, mcp, publishing, serving
+from sayso.bot.cli import asking, credentials, database, doctor, files, mcp, publishing, serving
 
 app = typer.Typer(
     name="sayso",
@@ -34,6 +34,7 @@ _panel(
     files.validate,
     files.manifest,
     serving.serve,
+    doctor.doctor,
     publishing.publish,
 )
 _panel("Wait for a person", asking.ask, asking.run, mcp.mcp)

@@ -96,7 +96,9 @@ class SlackService(LoopbackServer):
         token = bearer if scheme == "Bearer" else str(form.get("token", ""))
 
         async def handle() -> web.Response:
-            return web.json_response(self._api.call(method, token, args))
+            scopes = {"x-oauth-scopes": ",".join(sorted(self.workspace.scopes))}
+            headers = scopes if token == self.workspace.bot_token else None
+            return web.json_response(self._api.call(method, token, args), headers=headers)
 
         return await self.faults.serve(request, method, args.get("channel"), handle)
 

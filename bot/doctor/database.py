@@ -1,0 +1,75 @@
+"""Whether the database can be used, and its format. It is neither made nor migrated."""
+
+import os
+from contextlib import closing
+from pathlib import Path
+
+import sqlalchemy as sa
+from alembic.runtime.migration import MigrationContext
+from alembic.script import ScriptDirectory
+
+from sayso.adapters.findings import Caveat
+from sayso.bot.settings import ServerSettings
+from sayso.engine.errors import Invalid
+from sayso.engine.store.database import Database, DatabaseFault
+from sayso.engine.store.migrate import VERSION_TABLE, alembic_config
+
+_IF_UNEXPECTED = "If you expected data there, check SAYSO_DATABASE_URL and SAYSO_CONFIG."
+
+
+def check_database(settings: ServerSettings) -> str:
+    if settings.database_url is None:
+        return _sqlite(settings.config.parent.absolute() / "sayso.db")
+    with closing(Database(settings.database_url.get_secret_value())) as database:
+        if database.is_sqlite:
+            return _sqlite(Path(str(database.engine.url.database)).absolute())
+        return _postgresql(database)
+
+
+def _sqlite(path: Path) -> str:
+    # SQLite keeps its journal beside the file.
+    for needed in (path.parent, path) if os.access(path, os.F_OK) else (path.parent,):
+        if not os.access(needed, os.R_OK | os.W_OK):
+            raise Invalid(
+                f"{needed} is missing, or this user cannot write to it. Give it to the server's "
+                "user and run this as that user, or set SAYSO_DATABASE_URL."
+            )
+    if not path.exists():
+        raise Caveat(f"{path} does not exist yet, so `sayso serve` will make it. {_IF_UNEXPECTED}")
+    # Not through `Database`, which sets the file's journal mode.
+    engine = sa.create_engine(sa.URL.create("sqlite", database=str(path)), poolclass=sa.NullPool)
+    try:
+        with engine.connect() as connection:
+            return _format(str(path), connection)
+    except sa.exc.DBAPIError as error:
+        cure = "Check SAYSO_DATABASE_URL, or restore a backup."
+        raise Invalid(f"{path} cannot be read: {error.orig}. {cure}") from None
+
+
+def _postgresql(database: Database) -> str:
+    name = str(database.engine.url.set(drivername="postgresql", query={}))
+    try:
+        with database.reading() as tx:
+            if tx.connection.scalar(sa.text("SHOW transaction_read_only")) == "on":
+                raise Invalid(f"{name} is read-only. Set SAYSO_DATABASE_URL to the primary.")
+            return _format(name, tx.connection)
+    except DatabaseFault as fault:
+        cure = "Check that PostgreSQL runs, and SAYSO_DATABASE_URL."
+        raise Invalid(f"{fault.for_operator}\n{cure}") from None
+
+
+def _format(name: str, connection: sa.Connection) -> str:
+    context = MigrationContext.configure(connection, opts={"version_table": VERSION_TABLE})
+    scripts = ScriptDirectory.from_config(alembic_config(connection))
+    current, latest = context.get_current_revision(), scripts.get_current_head()
+    if current is None:
+        raise Caveat(
+            f"{name} has no tables of sayso's, so `sayso serve` will make them. {_IF_UNEXPECTED}"
+        )
+    if current not in {script.revision for script in scripts.walk_revisions()}:
+        raise Invalid(f"{name} was written by a newer sayso (format {current}). Upgrade sayso.")
+    if current != latest:
+        raise Caveat(
+            f"{name} has format {current}. Back it up: `sayso serve` will migrate it to {latest}."
+        )
+    return f"{name} has the current format, {current}."

@@ -1,0 +1,61 @@
+"""Connections, agents and tools, each opened as the server opens it. None of them is called."""
+
+from collections.abc import AsyncIterator, Mapping
+from contextlib import aclosing, asynccontextmanager
+from pathlib import Path
+
+from sayso.adapters.findings import CannotCheck
+from sayso.adapters.probes import knock
+from sayso.adapters.webhooks.connection import WebhookConnection
+from sayso.bot.agents import Agents
+from sayso.bot.doctor.threads import abandonable
+from sayso.engine.config import Config
+from sayso.engine.knowledge.folder import files_in
+
+LOADING_SECONDS = 60
+"""A model's SDK is slow to import, and an MCP server may fetch itself first."""
+
+
+class Outside:
+    def __init__(
+        self, env: Mapping[str, str], config: Config, folder: Path, secrets: list[str]
+    ) -> None:
+        """Adds to `secrets` those of whatever it opens."""
+        self._env = env
+        self._config = config
+        self._folder = folder
+        self._secrets = secrets
+
+    async def connection(self, name: str) -> str:
+        entry = self._config.connections[name]
+        async with aclosing(WebhookConnection(name, entry, self._env)) as connection:
+            self._secrets += connection.secrets
+        await knock(entry.url, "url")
+        return "Its host accepts a connection. No request was sent, so no secret was tried."
+
+    async def agent(self, name: str) -> str:
+        entry = self._config.agents[name]
+        async with self._opened(Config().model_copy(update={"agents": {name: entry}})):
+            seen = f"{entry.model} loads. It was asked nothing, so its name and key were not tried."
+        if entry.knowledge:
+            seen += f" Documents that it knows: {len(files_in(self._folder / entry.knowledge))}."
+        if entry.base_url:
+            await knock(entry.base_url, "base_url")
+        return seen
+
+    async def tool(self, name: str) -> str:
+        entry = self._config.tools[name]
+        if entry.connection:
+            raise CannotCheck(f"Only a call would test it. See connection {entry.connection}.")
+        async with self._opened(Config().model_copy(update={"tools": {name: entry}})) as agents:
+            specs = await agents.toolboxes[name].specs()
+        if entry.mcp:
+            return f"Its server offers {', '.join(spec.name for spec in specs) or 'no tool'}."
+        return f"{entry.function} loads."
+
+    @asynccontextmanager
+    async def _opened(self, only: Config) -> AsyncIterator[Agents]:
+        async with aclosing(Agents(self._env, self._folder)) as agents:
+            await abandonable(lambda: agents.follow(only))
+            self._secrets += agents.secrets
+            yield agents

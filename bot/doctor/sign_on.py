@@ -1,0 +1,42 @@
+"""Whether the OpenID Connect provider is there, and is the one that the settings name."""
+
+from collections.abc import Mapping
+
+from sayso.adapters.findings import Finding, Verdict, check, unchecked
+from sayso.adapters.probes import fetch, fields_of
+from sayso.bot.settings import OidcSettings
+from sayso.engine.errors import Invalid
+
+_SUBJECT = "single sign-on"
+_CURE = "Check the network and SAYSO_OIDC_ISSUER."
+_NEEDED = ("issuer", "authorization_endpoint", "token_endpoint", "jwks_uri")
+
+
+async def examine_sign_on(env: Mapping[str, str], public_url: str | None) -> list[Finding]:
+    try:
+        settings = OidcSettings.read(env)
+    except Invalid as error:
+        return [Finding(Verdict.FAILED, _SUBJECT, str(error))]
+    if settings.issuer is None:
+        return [unchecked(_SUBJECT, "It is not set up.")]
+    redirect = f"{public_url or 'SAYSO_PUBLIC_URL'}/sso/callback"
+    return [
+        await check(f"{_SUBJECT} provider", _discover(settings.issuer.rstrip("/"))),
+        unchecked(
+            f"{_SUBJECT} client",
+            f"Only a sign-in tests its id, its secret and that it may redirect to {redirect}.",
+        ),
+    ]
+
+
+async def _discover(issuer: str) -> str:
+    response = await fetch(url := f"{issuer}/.well-known/openid-configuration", _CURE)
+    stated = fields_of(response)
+    if missing := [key for key in _NEEDED if not isinstance(stated.get(key), str)]:
+        raise Invalid(f"{url} gave HTTP {response.status_code}, and no {missing[0]}. {_CURE}")
+    if stated["issuer"].rstrip("/") != issuer:
+        raise Invalid(f"It calls itself {stated['issuer']!r}. Set SAYSO_OIDC_ISSUER to that.")
+    cure = "No sign-in can be verified. Check the network, and the provider's signing keys."
+    if not fields_of(await fetch(stated["jwks_uri"], cure)).get("keys"):
+        raise Invalid(f"It publishes no keys. {cure}")
+    return f"{issuer} publishes its endpoints and its keys."
