@@ -47,13 +47,17 @@ async def check(subject: str, work: Awaitable[str], seconds: float = PATIENCE) -
         return Finding(Verdict.WARNING, subject, str(caveat))
     except CannotCheck as reason:
         return Finding(Verdict.UNCHECKED, subject, str(reason))
-    except SaysoError as error:
-        cause = error.for_operator
     except TimeoutError:
         cause = f"It did not answer in {seconds:g} s. Check that it runs, and any firewall."
+        return Finding(Verdict.FAILED, subject, cause)
     except Exception as error:
-        # Only its kind, since a library's own words may hold a secret.
-        cause = f"The check ended with an unexpected {type(error).__name__}."
+        return failure(subject, error)
+
+
+def failure(subject: str, error: Exception) -> Finding:
+    # Of a library's error only its kind, since its words may hold a secret.
+    unexpected = f"The check ended with an unexpected {type(error).__name__}."
+    cause = error.for_operator if isinstance(error, SaysoError) else unexpected
     return Finding(Verdict.FAILED, subject, cause)
 
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from sayso.adapters.agents.secrets import quotable
-from sayso.adapters.findings import Finding, Verdict, check, unchecked
+from sayso.adapters.findings import Finding, Verdict, check, failure, unchecked
 from sayso.adapters.platform import Platform
 from sayso.bot.doctor.database import check_database
 from sayso.bot.doctor.outside import LOADING_SECONDS, Outside
@@ -75,7 +75,7 @@ class Doctor:
     async def _read_workflows(self) -> str:
         folder = self._settings.workflows
         workflows = load_workflows(workflow_paths(folder), self._config)
-        return f"{folder} has {len(workflows)}, and none has a fault."
+        return f"{len(workflows)} in {folder}/, with no fault."
 
     async def _examine(self, platform: Platform) -> list[Finding]:
         name = platform.name
@@ -84,8 +84,8 @@ class Doctor:
         }
         try:
             findings = await platform.examine(self._env, channels, self._settings.public_url)
-        except Invalid as error:
-            return [Finding(Verdict.FAILED, name, str(error))]
+        except Exception as error:
+            return [failure(name, error)]
         if findings:
             return [replace(each, subject=f"{name} {each.subject}") for each in findings]
         if channels:

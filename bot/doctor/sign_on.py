@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from sayso.adapters.findings import Finding, Verdict, check, unchecked
+from sayso.adapters.findings import Finding, check, failure, unchecked
 from sayso.adapters.probes import fetch, fields_of
 from sayso.bot.settings import OidcSettings
 from sayso.engine.errors import Invalid
@@ -16,7 +16,7 @@ async def examine_sign_on(env: Mapping[str, str], public_url: str | None) -> lis
     try:
         settings = OidcSettings.read(env)
     except Invalid as error:
-        return [Finding(Verdict.FAILED, _SUBJECT, str(error))]
+        return [failure(_SUBJECT, error)]
     if settings.issuer is None:
         return [unchecked(_SUBJECT, "It is not set up.")]
     redirect = f"{public_url or 'SAYSO_PUBLIC_URL'}/sso/callback"

@@ -12,10 +12,11 @@ RUN python -m venv /opt/sayso \
 
 FROM base
 RUN groupadd --gid 10001 sayso \
-    && useradd --uid 10001 --gid sayso --no-log-init --create-home sayso \
+    && useradd --uid 10001 --gid sayso --no-log-init --home-dir /tmp sayso \
     && install -d -o sayso -g sayso /srv/sayso
 COPY --from=build /opt/sayso /opt/sayso
-ENV PATH=/opt/sayso/bin:$PATH
+# Slack's SDK fails to load without a home, which a user given with --user may not have.
+ENV HOME=/tmp PATH=/opt/sayso/bin:$PATH
 USER 10001:10001
 # Mount the folder that holds sayso.yaml, workflows/ and .env here.
 WORKDIR /srv/sayso

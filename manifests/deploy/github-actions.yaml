@@ -25,7 +25,7 @@ jobs:
           SAYSO_SOURCE: ${{ vars.SAYSO_SOURCE }}
         run: |
           python3 -m venv "$RUNNER_TEMP/sayso"
-          "$RUNNER_TEMP/sayso/bin/pip" install "sayso @ git+${SAYSO_SOURCE:?}"
+          "$RUNNER_TEMP/sayso/bin/pip" install "git+${SAYSO_SOURCE:?}"
           echo "$RUNNER_TEMP/sayso/bin" >> "$GITHUB_PATH"
 
       # Values reach the shell only as variables, so that no branch's name can run as a command.

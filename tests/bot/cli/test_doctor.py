@@ -224,6 +224,13 @@ def test_the_format_of_the_database_is_reported_and_never_changed(bare, database
         examine(env).says("database", "FAIL", "newer sayso (format 9999)")
 
 
+def test_a_password_that_breaks_its_url_is_not_shown(bare, closed_url):
+    url = closed_url.replace("http://", "postgresql://me:first@second@")
+    report = examine(bare | {"SAYSO_DATABASE_URL": f"{url}/sayso"})
+    report.says("database", "FAIL", "%40")
+    assert "second" not in str(report)
+
+
 def test_a_sqlite_file_is_neither_made_nor_touched(bare, tmp_path):
     file = tmp_path / "sayso.db"
     examine(bare).says("database", "warn", "does not exist yet")
