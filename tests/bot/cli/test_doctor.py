@@ -141,7 +141,7 @@ def test_every_fault_is_reported_with_its_cure(public, slack, teams, closed_url)
     assert "a-secret-path" not in str(report)
 
 
-def test_wrong_credentials_fail_the_command_and_are_not_printed(installation, closed_url, spawn):
+def test_wrong_credentials_fail_and_are_not_shown(installation, closed_url):
     installation.write_files()
     wrong = {
         "SAYSO_SLACK_BOT_TOKEN": "xoxb-hush",
@@ -149,22 +149,25 @@ def test_wrong_credentials_fail_the_command_and_are_not_printed(installation, cl
         "SAYSO_DATABASE_URL": closed_url.replace("http://", "postgresql://me:hush@") + "/sayso",
     }
 
-    doctor = spawn("doctor", env=installation.env | wrong | {"SAYSO_PUBLIC_URL": closed_url})
+    report = examine(installation.env | wrong | {"SAYSO_PUBLIC_URL": closed_url})
 
+    report.says("database", "FAIL", "Check that PostgreSQL runs")
+    report.says("public URL", "FAIL", "Cannot reach")
+    report.says("slack bot token", "FAIL", "invalid_auth", "SAYSO_SLACK_BOT_TOKEN")
+    report.says("slack scopes and channels", "skip")
+    report.says("slack callback", "FAIL", "Cannot reach")
+    report.says("teams credentials", "FAIL", "the secret is wrong")
+    report.says("teams channels", "skip")
+    report.says("teams signing keys", "ok")
+    report.says("connection deployer", "ok")
+    assert "hush" not in str(report)
+
+
+def test_a_failure_exits_with_1_and_leaves_the_folder_alone(spawn, tmp_path):
+    doctor = spawn("doctor")
     assert doctor.finish() == 1
-    for line in (
-        "FAIL  database: Cannot use the database",
-        "FAIL  public URL: Cannot reach",
-        "FAIL  slack bot token: Slack refused the token (invalid_auth)",
-        "skip  slack scopes and channels",
-        "FAIL  slack callback: Cannot reach",
-        "FAIL  teams credentials: Microsoft refused to sign the bot in: the secret is wrong",
-        "skip  teams channels",
-        "ok    teams signing keys",
-        "ok    connection deployer",
-    ):
-        assert line in doctor.stdout
-    assert "hush" not in doctor.stdout + doctor.stderr
+    assert doctor.stdout.startswith("FAIL  config: sayso.yaml: no such file. Run `sayso init`")
+    assert not list(tmp_path.glob("sayso.*"))
 
 
 def test_something_else_at_the_public_url_is_not_taken_for_sayso(bare, slack, teams, receiver):
