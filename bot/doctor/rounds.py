@@ -8,6 +8,7 @@ from dataclasses import replace
 from sayso.adapters.agents.secrets import quotable
 from sayso.adapters.findings import Finding, Verdict, check, failure, unchecked
 from sayso.adapters.platform import Platform
+from sayso.adapters.settings import EnvSettings
 from sayso.bot.doctor.database import check_database
 from sayso.bot.doctor.outside import LOADING_SECONDS, Outside
 from sayso.bot.doctor.public_url import check_public_url
@@ -15,7 +16,13 @@ from sayso.bot.doctor.sign_on import examine_sign_on
 from sayso.bot.doctor.threads import abandonable
 from sayso.bot.installation import read_config
 from sayso.bot.platforms import PLATFORMS
-from sayso.bot.settings import OidcSettings, ServerSettings
+from sayso.bot.settings import (
+    LogSettings,
+    MetricsSettings,
+    OidcSettings,
+    OtlpSettings,
+    ServerSettings,
+)
 from sayso.engine.config import Config
 from sayso.engine.errors import Invalid
 from sayso.engine.workflow_files import load_workflows, workflow_paths
@@ -34,6 +41,14 @@ class Doctor:
         for group in groups:
             with suppress(Invalid):  # its own check reports that
                 self._secrets += group.read(env).secrets()
+        monitoring: list[type[EnvSettings]] = [LogSettings, MetricsSettings]
+        if OtlpSettings.are_asked_for(env):
+            monitoring.append(OtlpSettings)
+        for group in monitoring:
+            try:
+                self._secrets += group.read(env).secrets()
+            except Invalid as error:
+                self._bad_settings.append(str(error))
 
     async def __aiter__(self) -> AsyncIterator[Finding]:
         async for finding in self._findings():

@@ -204,6 +204,8 @@ def test_what_is_missing_or_withheld_is_told_apart_from_what_is_broken(bare, sla
     report.says("teams", "FAIL", "SAYSO_TEAMS_APP_SECRET")
     report.says("single sign-on", "FAIL", "SAYSO_OIDC_ISSUER")
 
+    examine(bare | {"SAYSO_METRICS_TOKEN": "short"}).says("settings", "FAIL", "SAYSO_METRICS_TOKEN")
+
     (tmp_path / "sayso.yaml").write_text("admns: []")
     report = examine(bare | slack.env)
     assert report.failed == {"config"}
