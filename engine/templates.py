@@ -3,16 +3,25 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 from urllib.parse import quote
 
-from jinja2 import ChainableUndefined, StrictUndefined, TemplateSyntaxError, Undefined, nodes
+from jinja2 import (
+    ChainableUndefined,
+    StrictUndefined,
+    Template,
+    TemplateSyntaxError,
+    Undefined,
+    nodes,
+)
 from jinja2.runtime import LoopContext
-from jinja2.sandbox import ImmutableSandboxedEnvironment
 from pydantic import JsonValue
 
 from sayso.engine.errors import InvalidFields, Place, Problem
+from sayso.engine.template_costs import spread
+from sayso.engine.template_meter import MAX_DIGITS, meter, metered
+from sayso.engine.template_sandbox import MeteredSandbox
 from sayso.engine.values import as_text, check_data, well_formed
 
 Scope = Mapping[str, JsonValue]
@@ -24,9 +33,9 @@ class _Missing(ChainableUndefined, StrictUndefined):
     __slots__ = ()
 
 
-class _Environment(ImmutableSandboxedEnvironment):
+class _Environment(MeteredSandbox):
     def __init__(self, finalize: Callable[[Any], str]) -> None:
-        super().__init__(undefined=_Missing, finalize=finalize, keep_trailing_newline=True)
+        super().__init__(finalize, _Missing)
         self.globals.clear()
 
     def getattr(self, obj: Any, attribute: str) -> Any:
@@ -35,11 +44,17 @@ class _Environment(ImmutableSandboxedEnvironment):
         return self.getitem(obj, attribute)
 
     def getitem(self, obj: Any, argument: Any) -> Any:
+        meter().copy(argument)
         # Never a method, so that `input.items` is the caller's data.
         try:
             return obj[argument]
         except (TypeError, LookupError):
             return self.undefined(hint=f"{argument!r} is undefined")
+
+
+def _data(value: Any) -> JsonValue:
+    meter().copy(value)
+    return _plain(value)
 
 
 def _plain(value: Any) -> JsonValue:
@@ -51,20 +66,22 @@ def _plain(value: Any) -> JsonValue:
         return value
     if isinstance(value, Mapping):
         return {as_text(_plain(key)): _plain(item) for key, item in value.items()}
+    if isinstance(value, Iterator):
+        return _data(list(value))
     if isinstance(value, Iterable):
         return [_plain(item) for item in value]
     raise TypeError(f"a {type(value).__name__} is not data")
 
 
-_TEXT = _Environment(lambda value: as_text(_plain(value)))
-_PATH = _Environment(lambda value: quote(as_text(_plain(value)), safe=""))
-_template = lru_cache(maxsize=1024)(_Environment.from_string)
+_TEXT = _Environment(lambda value: as_text(_data(value)))
+_PATH = _Environment(lambda value: quote(spread(as_text(_data(value))), safe=""))
 
 
 def is_template(value: object) -> bool:
     return isinstance(value, str) and re.search(r"\{[{%#]", value) is not None
 
 
+@metered()
 def render(value: JsonValue, scope: Scope, place: Place) -> JsonValue:
     """Render each text in a value. A text that is one whole expression keeps its type."""
     if isinstance(value, list):
@@ -75,7 +92,7 @@ def render(value: JsonValue, scope: Scope, place: Place) -> JsonValue:
         return value
     with _blamed(place):
         if (expression := _whole_expression(value)) is None:
-            return well_formed(_template(_TEXT, value).render(scope))
+            return well_formed(_text_template(value).render(scope))
     return evaluate(expression, scope, place)
 
 
@@ -86,15 +103,17 @@ def render_mapping(value: JsonValue, scope: Scope, place: Place) -> dict[str, Js
     return rendered
 
 
+@metered()
 def render_path(source: str, scope: Scope, place: Place) -> str:
     """Render a URL path, in which each value is percent-encoded."""
     with _blamed(place):
         return _template(_PATH, source).render(scope)
 
 
+@metered()
 def evaluate(expression: str, scope: Scope, place: Place) -> JsonValue:
     with _blamed(place):
-        return check_data(_plain(_expression(expression)(scope)))
+        return check_data(_data(_expression(expression)(scope)))
 
 
 def template_problems(value: JsonValue, place: Place) -> Iterator[Problem]:
@@ -102,18 +121,28 @@ def template_problems(value: JsonValue, place: Place) -> Iterator[Problem]:
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
             yield from template_problems(item, (*place, key))
     elif isinstance(value, str) and is_template(value):
-        yield from _syntax_problems(lambda: _template(_TEXT, value), place)
+        yield from (Problem(place, cause) for cause in _syntax_faults(_text_template, value))
 
 
 def expression_problems(expression: str, place: Place) -> Iterator[Problem]:
     if expression.lstrip().startswith("{{"):
         yield Problem(place, "is a bare expression; leave out the {{ and }}")
     else:
-        yield from _syntax_problems(lambda: _expression(expression), place)
+        yield from (Problem(place, cause) for cause in _syntax_faults(_expression, expression))
+
+
+@lru_cache(maxsize=1024)
+def _template(environment: _Environment, source: str) -> Template:
+    environment.require_short(source)
+    return environment.from_string(source)
+
+
+_text_template = partial(_template, _TEXT)
 
 
 @lru_cache(maxsize=1024)
 def _expression(source: str) -> Callable[[Scope], Any]:
+    _TEXT.require_short("{{ " + source + " }}")
     return _TEXT.compile_expression(source, undefined_to_none=False)
 
 
@@ -121,24 +150,31 @@ def _expression(source: str) -> Callable[[Scope], Any]:
 def _whole_expression(source: str) -> str | None:
     source = source.rstrip("\n")
     braces = re.fullmatch(r"\{\{[-+]?(.*?)-?\}\}", source, re.DOTALL)
+    _TEXT.require_short(source)
     match _TEXT.parse(source).body:
         case [nodes.Output(nodes=[_])] if braces:
             return braces[1]
     return None
 
 
-def _syntax_problems(compile_it: Callable[[], object], place: Place) -> Iterator[Problem]:
+@lru_cache(maxsize=1024)  # YAML's aliases can repeat one faulty text many times
+def _syntax_faults(compile_it: Callable[[str], object], source: str) -> tuple[str, ...]:
     try:
-        compile_it()
+        compile_it(source)
     except TemplateSyntaxError as error:
-        yield Problem(place, f"template syntax: {error.message}")
-    except (RecursionError, SyntaxError):
-        yield Problem(place, "template syntax: nested too deeply")
+        return (f"template syntax: {str(error.message)[:500]}",)
+    except (RecursionError, SyntaxError, MemoryError):  # the last is from Python's parser
+        return ("template syntax: nested too deeply",)
+    except ValueError:
+        return (f"template syntax: a number has more than {MAX_DIGITS:,} digits",)
+    return ()
 
 
 @contextmanager
 def _blamed(place: Place) -> Iterator[None]:
     try:
         yield
+    except RecursionError:
+        raise InvalidFields.at(place, "the template calls itself, or nests, too deeply") from None
     except Exception as error:  # an expression can raise anything, as in 1 / 0
         raise InvalidFields.at(place, well_formed(str(error))[:500]) from None

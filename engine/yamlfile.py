@@ -8,8 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
+from ruamel.yaml.composer import Composer
 from ruamel.yaml.constructor import SafeConstructor
 from ruamel.yaml.error import MarkedYAMLError
+from ruamel.yaml.events import Event
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 from ruamel.yaml.reader import ReaderError
 
@@ -18,6 +20,7 @@ from sayso.engine.values import MAX_DEPTH, WrittenNumber
 
 MAX_BYTES = 2**20
 MAX_VALUES = 100_000
+MAX_CHARACTERS = 10_000_000
 _TAG = "tag:yaml.org,2002:"
 
 
@@ -38,6 +41,7 @@ class YamlFile:
         if len(source) > MAX_BYTES:
             raise Invalid(f"{path}: is larger than 1 MiB")
         yaml = YAML(typ="safe", pure=True)
+        yaml.Composer = _Composer
         yaml.Constructor = _Constructor
         with _explained(path):
             root = yaml.compose(source)
@@ -64,12 +68,27 @@ class YamlFile:
         return self.lines.get(place, 1)
 
 
+class _Composer(Composer):
+    """Stops at the first value too many, since reading on would take long and much memory."""
+
+    _values = 0
+
+    def compose_node(self, parent: Node | None, index: object) -> Any:
+        is_key = isinstance(parent, MappingNode) and index is None
+        self._values += not is_key
+        if self._values > MAX_VALUES:
+            raise _fault(self.parser.peek_event(), f"has more than {MAX_VALUES:,} values")
+        if self.depth > MAX_DEPTH:
+            raise _fault(self.parser.peek_event(), f"is nested more than {MAX_DEPTH} levels deep")
+        return super().compose_node(parent, index)
+
+
 class _Survey:
     """Finds each key's line, and refuses a document that its aliases would blow up."""
 
     def __init__(self, root: Node) -> None:
         self.lines: dict[Place, int] = {}
-        self._values = 0
+        self._values = self._characters = 0
         self._visit(root, (), root)
 
     def _visit(self, node: Node, place: Place, label: Node) -> None:
@@ -80,7 +99,7 @@ class _Survey:
             raise _fault(label, f"has more than {MAX_VALUES:,} values once aliases are expanded")
         self.lines[place] = label.start_mark.line + 1
         if isinstance(node, ScalarNode):
-            node.value = _joined_pairs(node.value)
+            self._read_text(node, label)
         elif isinstance(node, SequenceNode):
             for index, item in enumerate(node.value):
                 self._visit(item, (*place, index), item)
@@ -88,13 +107,20 @@ class _Survey:
             for key, value in node.value:
                 if not isinstance(key, ScalarNode):
                     raise _fault(key, "a value that starts with {{ needs quotes around it")
-                key.value = _joined_pairs(key.value)
+                self._read_text(key, key)
                 if (*place, key.value) in self.lines:
                     first = self.lines[(*place, key.value)]
                     raise _fault(key, f"the key {key.value!r} is repeated from line {first}")
                 if key.tag != _TAG + "merge":
                     key.tag = _TAG + "str"
                 self._visit(value, (*place, key.value), key)
+
+    def _read_text(self, node: ScalarNode, label: Node) -> None:
+        self._characters += len(node.value)
+        if self._characters > MAX_CHARACTERS:
+            cause = f"has more than {MAX_CHARACTERS:,} characters once aliases are expanded"
+            raise _fault(label, cause)
+        node.value = _joined_pairs(node.value)
 
 
 class _Int(WrittenNumber, int):
@@ -132,7 +158,7 @@ def _joined_pairs(text: str) -> str:
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
-def _fault(node: Node, cause: str) -> MarkedYAMLError:
+def _fault(node: Node | Event, cause: str) -> MarkedYAMLError:
     return MarkedYAMLError(problem=cause, problem_mark=node.start_mark)
 
 
@@ -152,5 +178,3 @@ def _explained(path: Path) -> Iterator[None]:
         raise Invalid(
             f"{path}: position {error.position} is not text ({error.reason}); save it as UTF-8"
         ) from None
-    except RecursionError:
-        raise Invalid(f"{path}: is nested more than {MAX_DEPTH} levels deep") from None
