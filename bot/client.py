@@ -1,8 +1,9 @@
-"""Clients of the HTTP API, which ride out a restart of the server."""
+"""Clients of the HTTP API, which ride out a restart of the server and its rate limit."""
 
 import asyncio
 import json
 import math
+import random
 import secrets
 import time
 from collections.abc import Callable, Iterator
@@ -21,14 +22,29 @@ POLL_SECONDS = 25  # within the idle limit of common proxies
 PAUSE_SECONDS = 0.5
 BRIEF_PATIENCE = 5
 PATIENCE_ONCE_SENT = 60
+PATIENCE_WHEN_LIMITED = 300
 
 
 class NoAnswer(Unavailable):
     """Nothing came back from sayso itself, so the same request may work later."""
 
+    pause: float = PAUSE_SECONDS
+
 
 class NotSent(NoAnswer):
     """The request certainly did not arrive."""
+
+
+class Limited(NoAnswer):
+    """The server, or a proxy, asked for a pause and did nothing."""
+
+    code = "rate_limited"
+
+    def __init__(self, message: str, retry_after: str) -> None:
+        super().__init__(message)
+        seconds = min(float(retry_after), POLL_SECONDS) if retry_after.isdecimal() else 1
+        # At random, or all that were refused together would come back together.
+        self.pause = max(seconds, PAUSE_SECONDS) + random.uniform(0, PAUSE_SECONDS)
 
 
 class Refused(SaysoError):
@@ -39,7 +55,7 @@ class Refused(SaysoError):
 
 class Client:
     def __init__(self, settings: ClientSettings, notify: Callable[[str], None]) -> None:
-        """`notify` is told when the server goes away."""
+        """`notify` is told when the server goes away or asks for a pause."""
         self._url = settings.server_url
         self._notify = notify
         self._http = httpx2.Client(**_connection(settings))
@@ -52,11 +68,15 @@ class Client:
             try:
                 return self._send("POST", path, content=json.dumps(body), headers=headers)
             except NoAnswer as fault:
-                if not isinstance(fault, NotSent):
-                    patience = PATIENCE_ONCE_SENT
+                if isinstance(fault, Limited):
+                    if patience < PATIENCE_WHEN_LIMITED:
+                        self._notify(f"{fault} Still trying.")
+                    patience = PATIENCE_WHEN_LIMITED
+                elif not isinstance(fault, NotSent):
+                    patience = max(patience, PATIENCE_ONCE_SENT)
                 if time.monotonic() > began + patience:
                     raise
-            time.sleep(PAUSE_SECONDS)
+                time.sleep(fault.pause)
 
     def cancel(self, path: str) -> Resource:
         return self._insist("POST", f"{path}/cancel", time.monotonic() + BRIEF_PATIENCE)
@@ -77,12 +97,13 @@ class Client:
             try:
                 return self._send(method, path)
             except NoAnswer as fault:
-                if time.monotonic() > deadline:
+                grace = PATIENCE_WHEN_LIMITED if isinstance(fault, Limited) else 0
+                if time.monotonic() > deadline + grace:
                     raise
                 if not told:
                     self._notify(f"{fault} Still trying.")
                     told = True
-            time.sleep(PAUSE_SECONDS)
+                time.sleep(fault.pause)
 
     def _send(self, method: str, path: str, **options: Any) -> Resource:
         with _reaching(self._url):
@@ -109,7 +130,7 @@ class AsyncClient:
                         return await self._send(method, path, **options)
                     except NoAnswer as latest:
                         fault = latest
-                    await asyncio.sleep(PAUSE_SECONDS)
+                    await asyncio.sleep(fault.pause)
         except TimeoutError:
             raise fault from None
 
@@ -152,6 +173,9 @@ def _resource(response: httpx2.Response, url: str) -> Resource:
     keys = body.keys() if isinstance(body, dict) else set()
     if response.is_success and {"id", "status"} <= keys:
         return dict(body)
+    if response.status_code == httpx2.codes.TOO_MANY_REQUESTS:
+        detail = body["detail"] if "detail" in keys else f"{url} is getting too many requests."
+        raise Limited(detail, response.headers.get("retry-after", ""))
     if {"detail", "code"} <= keys:
         raise NoAnswer(body["detail"]) if response.is_server_error else Refused(body)
     # A proxy speaks for a server that is down, and not always with a 5xx.

@@ -1,10 +1,15 @@
 """Turns HTTP into calls of the operations."""
 
 import json
+from asyncio import Semaphore
+from contextlib import nullcontext
 from functools import partial
 from typing import Any
+from weakref import WeakKeyDictionary
 
+from pydantic import BaseModel
 from starlette.applications import Starlette
+from starlette.convertors import PathConvertor, register_url_convertor
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
@@ -14,6 +19,7 @@ from sayso.bot.api import responses, studio
 from sayso.bot.api.openapi import describe
 from sayso.bot.api.operations import OPERATIONS, Call, Operation
 from sayso.bot.api.shapes import MAX_KEY_LENGTH, check_values
+from sayso.bot.api.throttle import Throttle
 from sayso.bot.http_errors import TooLarge, Unauthorized
 from sayso.engine.errors import Invalid, InvalidFields, SaysoError
 from sayso.engine.services.engine import Engine
@@ -22,14 +28,27 @@ from sayso.engine.values import MAX_DEPTH
 
 MAX_BODY_BYTES = 2**20
 
+# The API and /mcp draw on the same allowances.
+_THROTTLES: WeakKeyDictionary[Engine, Throttle] = WeakKeyDictionary()
+
+
+class _AnyPath(PathConvertor):
+    """Starlette's own stops at a line break, so a URL with %0A would miss the API's mount."""
+
+    regex = "(?s:.*)"
+
+
+register_url_convertor("path", _AnyPath())
+
 
 def build_api(engine: Engine) -> Starlette:
     operations = (*OPERATIONS, *studio.OPERATIONS)
     description = describe(operations, engine.context.public_url)
     routes = [Route("/openapi.json", lambda _: JSONResponse(description))]
-    for operation in operations:
-        endpoint = partial(_serve, engine, operation)
-        routes.append(Route(operation.path, endpoint, methods=[operation.method]))
+    # One route for each path, so that a 405's Allow header names all of its methods.
+    for path in dict.fromkeys(operation.path for operation in operations):
+        by_method = {each.method: each for each in operations if each.path == path}
+        routes.append(Route(path, partial(_serve, engine, by_method), methods=list(by_method)))
     api = Starlette(
         routes=routes,
         exception_handlers={
@@ -44,27 +63,39 @@ def build_api(engine: Engine) -> Starlette:
     return api
 
 
-async def _serve(engine: Engine, operation: Operation, request: Request) -> Response:
-    token = await authenticate(engine, request)
+async def _serve(engine: Engine, by_method: dict[str, Operation], request: Request) -> Response:
+    operation = by_method["GET" if request.method == "HEAD" else request.method]
+    token, turn = await authenticate(engine, request)
     key = request.headers.get("idempotency-key") or None
     if key and len(key) > MAX_KEY_LENGTH:
         raise Invalid(f"Idempotency-Key: should have at most {MAX_KEY_LENGTH} characters")
     query = operation.query.parse({k: v for k, v in request.query_params.items() if v})
     content = await read_body(request)
     body = operation.body.parse(_json_object(content)) if operation.body else None
-    call = Call(engine, token, request.path_params, query, body, key)
-    result = await operation.handler(call)
+    call = Call(engine, token, request.path_params, query, body, key, turn)
+    result = await perform(operation, call)
     if isinstance(result, Response):
         return result
     return responses.success(result, operation.status_if_new if call.created else 200)
 
 
-async def authenticate(engine: Engine, request: Request) -> Credential:
+async def perform(operation: Operation, call: Call) -> BaseModel | Response:
+    async with nullcontext() if operation.waits else call.turn:
+        return await operation.handler(call)
+
+
+async def authenticate(engine: Engine, request: Request) -> tuple[Credential, Semaphore]:
+    """The token, and its turn at the database."""
     scheme, _, token = request.headers.get("authorization", "").partition(" ")
     if scheme.lower() != "bearer":
         raise Unauthorized("Send a token, as in: Authorization: Bearer TOKEN")
-    if credential := await engine.access.check(Kind.TOKEN, token.strip()):
-        return credential
+    if engine not in _THROTTLES:
+        _THROTTLES[engine] = Throttle()
+    secret, rate = token.strip(), engine.context.config.api_rate_limit
+    look_up = partial(engine.access.check, Kind.TOKEN, secret)
+    credential, turn = await _THROTTLES[engine].admit(secret, rate, look_up)
+    if credential:
+        return credential, turn
     raise Unauthorized("This token is unknown, has expired or was revoked.")
 
 

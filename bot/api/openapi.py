@@ -19,7 +19,13 @@ _ERRORS = {
     "409": "It has already ended, or the Idempotency-Key was used for another request.",
     "413": "The body is over 1 MiB.",
     "422": "The request is invalid. `detail` names the field.",
+    "429": "The token has sent too many requests. Nothing was done.",
     "503": "The database could not be used. Try again.",
+}
+_RETRY_AFTER = {
+    "description": "Seconds until the token may send again.",
+    "required": True,
+    "schema": {"type": "integer", "minimum": 1},
 }
 _ONLY_ON_POST = ("409", "413")
 
@@ -47,13 +53,14 @@ def describe(operations: Sequence[Operation], public_url: str) -> dict[str, Any]
 
 
 def _entry(operation: Operation) -> dict[str, Any]:
-    responses = {"200": {"description": "Success.", **_content(operation.returns)}}
+    responses: dict[str, Any] = {"200": {"description": "Success.", **_content(operation.returns)}}
     if operation.creates and operation.status_if_new == 201:
         responses["200"]["description"] = "What this Idempotency-Key created earlier."
         responses["201"] = {"description": "Created.", **_content(operation.returns)}
     for status, description in sorted({**_ERRORS, **operation.errors}.items()):
         if operation.method == "POST" or status not in _ONLY_ON_POST:
             responses[status] = {"description": description, **_content(Error)}
+    responses["429"]["headers"] = {"Retry-After": _RETRY_AFTER}
     entry: dict[str, Any] = {
         "operationId": operation.handler.__name__,
         "summary": operation.handler.__doc__,

@@ -1,5 +1,6 @@
 """What each route takes, does and returns."""
 
+from asyncio import Semaphore
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -44,6 +45,8 @@ class Call:
     query: Any
     body: Any
     idempotency_key: str | None
+    turn: Semaphore
+    """Held while it uses the database, so that a token's burst queues behind itself."""
     created: bool = False
 
     @property
@@ -79,6 +82,8 @@ class Operation:
     creates: bool = False
     """It takes an `Idempotency-Key`, and answers `status_if_new` the first time."""
     status_if_new: int = 201
+    waits: bool = False
+    """It may last long, so it holds the call's `turn` only where its handler takes it."""
     errors: Mapping[str, str] = field(default_factory=dict)
     """The statuses whose meaning is not the usual one."""
 
@@ -178,7 +183,7 @@ async def export_audit(call: Call) -> Response:
 OPERATIONS = (
     Operation("POST", "/v1/tasks", create_task, TaskResource, body=QuestionSpec, creates=True),
     Operation("GET", "/v1/tasks", list_tasks, TaskList, query=TaskListQuery),
-    Operation("GET", "/v1/tasks/{id}", get_task, TaskResource, query=WaitQuery),
+    Operation("GET", "/v1/tasks/{id}", get_task, TaskResource, query=WaitQuery, waits=True),
     Operation("POST", "/v1/tasks/{id}/answer", answer_task, TaskResource, body=Answer),
     Operation("POST", "/v1/tasks/{id}/cancel", cancel_task, TaskResource),
     Operation("POST", "/v1/tasks/{id}/reassign", reassign_task, TaskResource, body=Reassignment),
@@ -187,7 +192,7 @@ OPERATIONS = (
     Operation(
         "POST", "/v1/workflows/{name}/runs", start_run, RunResource, body=RunRequest, creates=True
     ),
-    Operation("GET", "/v1/runs/{id}", get_run, RunResource, query=WaitQuery),
+    Operation("GET", "/v1/runs/{id}", get_run, RunResource, query=WaitQuery, waits=True),
     Operation("GET", "/v1/runs/{id}/history", get_run_history, RunEventList, query=PageQuery),
     Operation("POST", "/v1/runs/{id}/cancel", cancel_run, RunResource),
     Operation(

@@ -9,6 +9,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from sayso.bot.api.shapes import Error
+from sayso.bot.api.throttle import TooManyRequests
 from sayso.bot.http_errors import status_of
 from sayso.engine.errors import SaysoError
 from sayso.engine.resources import TaskResource
@@ -43,6 +44,8 @@ def report(engine: Engine, error: SaysoError) -> Error:
 
 def refuse(engine: Engine, _: Request, error: Exception) -> Response:
     assert isinstance(error, SaysoError)
+    if isinstance(error, TooManyRequests):
+        return failure(Error.of(error), 429, {"Retry-After": str(error.retry_after)})
     status = status_of(error)
     headers = {"WWW-Authenticate": "Bearer"} if status == 401 else None
     return failure(report(engine, error), status, headers)

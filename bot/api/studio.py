@@ -21,12 +21,22 @@ from sayso.engine.values import Data, Document
 PATIENCE = 50  # within the minute after which common proxies give up
 
 
+def _in_any_case(*words: str) -> str:
+    """A pattern, since JSON Schema has no flag for that."""
+    spelt = ("".join(f"[{letter.upper()}{letter}]" for letter in word) for word in words)
+    return rf"^\s*({'|'.join(spelt)})\s*$"
+
+
 class StudioRunRequest(Document):
     variables: Data | None = Field(None, description="The run's input.")
 
 
 class StudioAction(Document):
-    action: str = Field(description="`approved` or `rejected`, in any case.")
+    action: str = Field(
+        description="`approved` or `rejected`, in any case.",
+        # Only described here, because Studio answers any other with 400.
+        json_schema_extra={"pattern": _in_any_case("approved", "rejected")},
+    )
     task_id: str | None = Field(None, description="Required when several tasks wait.")
     comment: str | None = None
 
@@ -86,9 +96,10 @@ async def run_studio_workflow(call: Call) -> StudioRun:
     """Start a workflow as BindAI's Studio does, and return once it waits or ends."""
     request = RunRequest.parse({"input": call.body.variables})
     try:
-        state, call.created = await call.runs.start(
-            call.actor, call.path["name"], request, key=call.idempotency_key
-        )
+        async with call.turn:
+            state, call.created = await call.runs.start(
+                call.actor, call.path["name"], request, key=call.idempotency_key
+            )
     except InvalidFields as error:
         raise InvalidFields([_in_variables(problem) for problem in error.problems]) from None
     return await _at_rest(call, state.run.id)
@@ -101,9 +112,10 @@ async def answer_studio_task(call: Call) -> StudioRun | Response:
     if action not in (Outcome.APPROVED, Outcome.REJECTED):
         return failure(Error(detail="action: should be approved or rejected", code="invalid"), 400)
     answer = Answer.parse({"outcome": action, "comment": body.comment})
-    await _instances(call).answer(
-        call.actor, call.path["name"], call.path["id"], body.task_id, answer, via=VIA
-    )
+    async with call.turn:
+        await _instances(call).answer(
+            call.actor, call.path["name"], call.path["id"], body.task_id, answer, via=VIA
+        )
     return await _at_rest(call, call.path["id"])
 
 
@@ -132,6 +144,7 @@ OPERATIONS = (
         body=StudioRunRequest,
         creates=True,
         status_if_new=200,
+        waits=True,
         errors={"404": "The workflow is unknown."},
     ),
     Operation(
@@ -140,6 +153,7 @@ OPERATIONS = (
         answer_studio_task,
         StudioRun,
         body=StudioAction,
+        waits=True,
         errors={
             "400": "The action is neither `approved` nor `rejected`.",
             "404": "The workflow is unknown.",

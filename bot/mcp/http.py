@@ -1,6 +1,7 @@
 """`/mcp`: streamable HTTP with no sessions, so that any replica can serve any request."""
 
 import time
+from asyncio import Semaphore
 from contextlib import AbstractAsyncContextManager
 from urllib.parse import urlsplit
 
@@ -11,7 +12,7 @@ from starlette.requests import Request
 from starlette.types import Message, Receive, Scope, Send
 
 from sayso.bot.api import responses
-from sayso.bot.api.app import authenticate, read_body
+from sayso.bot.api.app import authenticate, perform, read_body
 from sayso.bot.api.operations import Call, Operation
 from sayso.bot.api.shapes import check_values
 from sayso.bot.client import Resource
@@ -45,7 +46,7 @@ class McpEndpoint:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope, receive)
         try:
-            token = await authenticate(self._engine, request)
+            caller = await authenticate(self._engine, request)
             unread = [{"type": "http.request", "body": await read_body(request)}]
         except SaysoError as error:
             await responses.refuse(self._engine, request, error)(scope, receive, send)
@@ -54,19 +55,20 @@ class McpEndpoint:
         async def replay() -> Message:
             return unread.pop() if unread else await receive()
 
-        await self._transport.handle_request({**scope, "auth": token}, replay, send)
+        await self._transport.handle_request({**scope, "auth": caller}, replay, send)
 
     def _api_for(self, ctx: Context) -> "LocalApi":
         assert ctx.request is not None
-        return LocalApi(self._engine, ctx.request.auth)
+        return LocalApi(self._engine, *ctx.request.auth)
 
 
 class LocalApi:
     """Calls the operations' handlers, as the API's own routes do."""
 
-    def __init__(self, engine: Engine, token: Credential) -> None:
+    def __init__(self, engine: Engine, token: Credential, turn: Semaphore) -> None:
         self._engine = engine
         self._token = token
+        self._turn = turn
         self._began = time.monotonic()
 
     async def perform(self, order: Order) -> Resource:
@@ -89,7 +91,8 @@ class LocalApi:
         body: BaseModel | None = None,
         key: str | None = None,
     ) -> Resource:
-        call = Call(self._engine, self._token, path, operation.query.parse(query), body, key)
-        result = await operation.handler(call)
+        asked = operation.query.parse(query)
+        call = Call(self._engine, self._token, path, asked, body, key, self._turn)
+        result = await perform(operation, call)
         assert isinstance(result, BaseModel)
         return result.model_dump(mode="json")

@@ -34,7 +34,7 @@ async def serve_stdio(client: AsyncClient) -> None:
 
 
 class RemoteApi:
-    """Keeps trying a server that is away, for as long as the call may last."""
+    """Keeps trying a server that is away or asks for a pause, for as long as the call may last."""
 
     def __init__(self, client: AsyncClient) -> None:
         self._client = client
@@ -57,7 +57,7 @@ class RemoteApi:
             if not operation.creates:
                 raise
             advice = f'To try again with no risk of a duplicate, use idempotency_key "{key}".'
-            raise NoAnswer(f"{fault} {advice}") from None
+            raise NoAnswer(f"{fault} {advice}", code=fault.code) from None
 
     async def wait(self, subject: Subject, found: Resource, seconds: float) -> Resource:
         path, deadline = _path(subject.reader, {"id": found["id"]}), self._began + seconds

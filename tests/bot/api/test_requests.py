@@ -74,6 +74,15 @@ def test_other_bad_requests_get_a_sentence_and_a_code(server):
         assert "wait" in refusal(api.get(f"{path}?{query}"), 422)
 
 
+def test_a_path_answers_for_all_its_methods_and_any_path_gets_the_apis_error(server):
+    api = server.api()
+
+    assert set(api.options("/tasks").headers["allow"].split(", ")) == {"GET", "HEAD", "POST"}
+    assert api.head("/tasks").status_code == 200
+    assert "no such task" in refusal(api.get("/tasks/a%0Ab"), 404)
+    assert "no such route" in refusal(api.get("/a%0Ab"), 404)
+
+
 def test_only_a_live_api_token_gets_in(server):
     token, session = server.issue(Kind.TOKEN, ANA), server.issue(Kind.SESSION, ANA)
 
@@ -118,6 +127,9 @@ def test_responses_match_the_published_description(server):
         schema = responses[str(response.status_code)]["content"][media_type]["schema"]
         validator = Draft202012Validator({**schema, "components": description["components"]})
         validator.validate(response.text if path == "/audit" else response.json())
+    action = Draft202012Validator(description["components"]["schemas"]["StudioAction"])
+    assert action.is_valid({"action": " Approved"})
+    assert not action.is_valid({"action": "maybe"})
     described = {(m, path) for path, methods in description["paths"].items() for m in methods}
     assert described == {(method, f"/api/v1{path}") for method, path, *_ in requests}
 

@@ -1,0 +1,85 @@
+"""Keeps any one token from taking the server, or the database, away from people."""
+
+import asyncio
+import hashlib
+import math
+import time
+from collections import OrderedDict
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+
+from sayso.engine.errors import SaysoError
+from sayso.engine.store.credentials import Credential
+
+BURST_SECONDS = 20
+"""A token may save up this many seconds of its rate, and use them at once."""
+AT_ONCE = 2
+"""How many of one token's requests may be ahead of a person's answer, in the database's queue."""
+REMEMBERED = 10_000
+HOLD_SECONDS = 0.5
+"""Before a refusal, so that a client that ignores `Retry-After` cannot spin."""
+
+
+class TooManyRequests(SaysoError):
+    code = "rate_limited"
+
+    def __init__(self, rate: int, retry_after: int) -> None:
+        super().__init__(f"This token has sent more than its {rate} requests a second.")
+        self.retry_after = retry_after
+
+
+@dataclass
+class Allowance:
+    """A token bucket, kept as the time at which it will be full again."""
+
+    full_at: float = -math.inf
+    turn: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(AT_ONCE))
+    proven: bool = False
+
+    def take(self, rate: int, now: float) -> float:
+        """Zero if the request may go ahead, or else the seconds until one may."""
+        debt = round(max(self.full_at - now, 0) + 1 / rate, 9)  # or the fractions would drift
+        if debt > BURST_SECONDS:
+            return debt - BURST_SECONDS
+        self.full_at = now + debt
+        return 0
+
+
+class Throttle:
+    """For one event loop. It knows a token by its hash, so a refusal needs no database."""
+
+    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+        self._clock = clock
+        # Apart, so that made-up tokens cannot push real ones out.
+        self._proven: OrderedDict[bytes, Allowance] = OrderedDict()
+        self._unproven: OrderedDict[bytes, Allowance] = OrderedDict()
+        self._unproven_turn = asyncio.Lock()
+
+    async def admit(
+        self, secret: str, rate: int, look_up: Callable[[], Awaitable[Credential | None]]
+    ) -> tuple[Credential | None, asyncio.Semaphore]:
+        """What `look_up` found, and the turn that the request must hold to use the database."""
+        key = hashlib.sha256(secret.encode()).digest()
+        allowance = self._proven.get(key) or self._unproven.get(key) or Allowance()
+        self._remember(key, allowance)
+        if rate and (delay := allowance.take(rate, self._clock())):
+            await asyncio.sleep(HOLD_SECONDS)
+            raise TooManyRequests(rate, math.ceil(delay))
+        async with allowance.turn:
+            if allowance.proven:
+                credential = await look_up()
+            else:
+                # They queue, and share no allowance: the next may be a good token's first use.
+                async with self._unproven_turn:
+                    credential = await look_up()
+            allowance.proven = credential is not None
+        self._remember(key, allowance)
+        return credential, allowance.turn
+
+    def _remember(self, key: bytes, allowance: Allowance) -> None:
+        self._proven.pop(key, None)
+        self._unproven.pop(key, None)
+        recent = self._proven if allowance.proven else self._unproven
+        recent[key] = allowance
+        if len(recent) > REMEMBERED:
+            recent.popitem(last=False)
