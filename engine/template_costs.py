@@ -161,6 +161,8 @@ def _groupby(value: Any, /, attribute: Any, default: Any = None, case_sensitive:
 
 def _indent(text: Any, /, width: Any = 4, first: Any = False, blank: Any = False) -> None:
     lines = 1 + sum(map(str(text).count, "\n\r\v\f\x1c\x1d\x1e\x85\u2028\u2029"))
+    if not isinstance(text, str):  # Jinja would append to a list in place, and only then fail
+        raise TypeError("indent needs text")
     meter().spend(lines)
     meter().allow(lines * _width(width))
 

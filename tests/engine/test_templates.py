@@ -37,6 +37,7 @@ def test_rendering(source, value):
         ("{{ input.keys() }}", "'keys' is undefined"),
         ("{{ input.sly.__class__ }}", "'__class__' is undefined"),
         ("{{ range(3) }}", "'range' is undefined"),
+        ("{{ input.items | indent }}", "indent needs text"),
         ("{{ 1 / 0 }}", "division by zero"),
     ],
 )
