@@ -79,7 +79,10 @@ def _parameters(operation: Operation) -> list[dict[str, Any]]:
         for name in re.findall(r"\{(\w+)\}", operation.path)
     ]
     query = operation.query.model_json_schema(ref_template=_REF)["properties"]
-    parameters += [{"name": name, "in": "query", "schema": query[name]} for name in query]
+    parameters += [
+        {"name": name, "in": "query", "schema": query[name], "allowEmptyValue": True}
+        for name in query
+    ]
     if operation.creates:
         schema = {"type": "string", "maxLength": MAX_KEY_LENGTH}
         parameters.append({"name": "Idempotency-Key", "in": "header", "schema": schema})

@@ -83,7 +83,7 @@ def test_the_commands_clients_wait_out_a_refusal(installation):
 
     flood(partial(api.get, "/tasks"))
     client, asked = Client(settings, notes.append), 0
-    while not notes:
+    while not notes and asked < 10:
         client.create("/tasks", question)
         asked += 1
     with ThreadPoolExecutor(1) as thread:  # this one may have a browser's event loop

@@ -70,6 +70,7 @@ def test_other_bad_requests_get_a_sentence_and_a_code(server):
     assert "no such task" in refusal(api.get("/tasks/%00"), 404)
     for query in ("status=done", "limit=0", "limit=x", "cursor=x", "stauts=pending"):
         assert query.partition("=")[0] in refusal(api.get(f"/tasks?{query}"), 422)
+    assert "repeated" in refusal(api.get("/tasks?status=approved&status=pending"), 422)
     for query in ("wait=-1", "wait=nan", "wait=soon"):
         assert "wait" in refusal(api.get(f"{path}?{query}"), 422)
 
