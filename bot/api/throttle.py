@@ -18,6 +18,7 @@ AT_ONCE = 2
 REMEMBERED = 10_000
 HOLD_SECONDS = 0.5
 """Before a refusal, so that a client that ignores `Retry-After` cannot spin."""
+LONGEST_HOLD = 10
 
 
 class TooManyRequests(SaysoError):
@@ -35,6 +36,7 @@ class Allowance:
     full_at: float = -math.inf
     turn: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(AT_ONCE))
     proven: bool = False
+    held: int = 0
 
     def take(self, rate: int, now: float) -> float:
         """Zero if the request may go ahead, or else the seconds until one may."""
@@ -43,6 +45,14 @@ class Allowance:
             return debt - BURST_SECONDS
         self.full_at = now + debt
         return 0
+
+    async def hold(self) -> None:
+        """Longer as more are held, so that more connections do not buy more refusals a second."""
+        self.held += 1
+        try:
+            await asyncio.sleep(min(HOLD_SECONDS * max(1, self.held / 10), LONGEST_HOLD))
+        finally:
+            self.held -= 1
 
 
 class Throttle:
@@ -63,7 +73,7 @@ class Throttle:
         allowance = self._proven.get(key) or self._unproven.get(key) or Allowance()
         self._remember(key, allowance)
         if rate and (delay := allowance.take(rate, self._clock())):
-            await asyncio.sleep(HOLD_SECONDS)
+            await allowance.hold()
             raise TooManyRequests(rate, math.ceil(delay))
         async with allowance.turn:
             if allowance.proven:

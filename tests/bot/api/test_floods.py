@@ -26,15 +26,15 @@ from tests.support.waiting import wait_for
 PING = {"jsonrpc": "2.0", "id": 1, "method": "ping"}
 
 
-def flood(send, count=2 * BURST_SECONDS):
+def refused(send, count):
+    with ThreadPoolExecutor(count) as threads:
+        replies = list(threads.map(lambda _: send(), range(count)))
+    return [reply for reply in replies if reply.status_code == 429]
+
+
+def flood(send):
     """Send until some are refused, and return those replies."""
-
-    def refused():
-        with ThreadPoolExecutor(count) as threads:
-            replies = list(threads.map(lambda _: send(), range(count)))
-        return [reply for reply in replies if reply.status_code == 429]
-
-    return wait_for(refused)
+    return wait_for(lambda: refused(send, BURST_SECONDS + 10))
 
 
 def test_a_flooding_token_is_refused_while_others_and_clicks_go_on(installation, slack):
@@ -57,7 +57,7 @@ def test_a_flooding_token_is_refused_while_others_and_clicks_go_on(installation,
     )
     # Fewer than a burst, so /mcp refuses only if it shares the allowance. It needs no database.
     with server.table_missing("credentials"):
-        refusal, *_ = flood(partial(api.post, f"{server.url}/mcp", json=PING), 5)
+        refusal, *_ = refused(partial(api.post, f"{server.url}/mcp", json=PING), 10)
     assert (refusal.json()["code"], "retry-after" in refusal.headers) == ("rate_limited", True)
     assert slack.click(slack.add_user(ANA, "Ana"), message, "Approve") == 200
     assert server.task(task)["status"] == "approved"
