@@ -4,7 +4,7 @@ import re
 from datetime import timedelta
 from typing import Annotated
 
-from pydantic import BeforeValidator, TypeAdapter, ValidationError
+from pydantic import BeforeValidator, TypeAdapter, ValidationError, WithJsonSchema
 
 LONGEST = timedelta(days=366)
 LONGEST_AGE = timedelta(days=36500)
@@ -46,5 +46,7 @@ def _checked(value: object, longest: timedelta = LONGEST) -> str:
     return text
 
 
-Duration = Annotated[str, BeforeValidator(_checked)]
+_DESCRIBED = WithJsonSchema({"type": "string", "pattern": rf"^\s*(P.+|({_PART}){{1,4}})\s*$"})
+
+Duration = Annotated[str, BeforeValidator(_checked), _DESCRIBED]
 Age = Annotated[str, BeforeValidator(lambda value: _checked(value, LONGEST_AGE))]

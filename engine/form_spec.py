@@ -18,11 +18,9 @@ from pydantic import (
 from sayso.engine.forms import FieldType, FormField, Option, read_value
 from sayso.engine.values import Document, as_written, matching, scalar_as_text
 
-Words = Annotated[
-    str,
-    StringConstraints(strip_whitespace=True, min_length=1, max_length=200),
-    BeforeValidator(scalar_as_text),
-]
+_Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
+_Scalar = _Line | float | bool
+Words = Annotated[_Line, BeforeValidator(scalar_as_text, json_schema_input_type=_Scalar)]
 FieldName = Annotated[
     str,
     matching(
@@ -58,7 +56,8 @@ def _distinct_options(options: list[OptionSpec]) -> list[OptionSpec]:
 Options = Annotated[
     list[
         Annotated[
-            OptionSpec, BeforeValidator(_text_is_an_option, json_schema_input_type=OptionSpec | str)
+            OptionSpec,
+            BeforeValidator(_text_is_an_option, json_schema_input_type=OptionSpec | _Scalar),
         ]
     ],
     Field(min_length=1, max_length=100),

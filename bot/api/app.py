@@ -69,8 +69,7 @@ async def _serve(engine: Engine, by_method: dict[str, Operation], request: Reque
     key = request.headers.get("idempotency-key") or None
     if key and len(key) > MAX_KEY_LENGTH:
         raise Invalid(f"Idempotency-Key: should have at most {MAX_KEY_LENGTH} characters")
-    given = [(key, value) for key, value in request.query_params.multi_items() if value]
-    query = operation.query.parse(_without_repeats(given))
+    query = operation.query.parse({k: v for k, v in request.query_params.items() if v})
     content = await read_body(request)
     body = operation.body.parse(_json_object(content)) if operation.body else None
     call = Call(engine, token, request.path_params, query, body, key, turn)

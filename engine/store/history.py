@@ -9,6 +9,7 @@ import sqlalchemy as sa
 from sayso.engine.observers import Recorded
 from sayso.engine.state import Event, RunState
 from sayso.engine.store.database import Transaction
+from sayso.engine.store.refusals import is_surplus
 from sayso.engine.store.tables import EVENTS, RUNS, TASKS
 
 
@@ -28,7 +29,7 @@ class AuditFilter:
 
 
 def append(tx: Transaction, events: Sequence[Event], state: RunState | None = None) -> None:
-    if events:
+    if events := [event for event in events if not is_surplus(tx, event)]:
         tx.observers.history.announce(tx.after_commit, Recorded(events, state))
         tx.connection.execute(EVENTS.insert(), [vars(event) for event in events])
 

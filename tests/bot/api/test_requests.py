@@ -70,7 +70,6 @@ def test_other_bad_requests_get_a_sentence_and_a_code(server):
     assert "no such task" in refusal(api.get("/tasks/%00"), 404)
     for query in ("status=done", "limit=0", "limit=x", "cursor=x", "stauts=pending"):
         assert query.partition("=")[0] in refusal(api.get(f"/tasks?{query}"), 422)
-    assert "repeated" in refusal(api.get("/tasks?status=approved&status=pending"), 422)
     for query in ("wait=-1", "wait=nan", "wait=soon"):
         assert "wait" in refusal(api.get(f"{path}?{query}"), 422)
 
@@ -142,3 +141,19 @@ def test_a_sub_path_works_whether_a_proxy_keeps_it_or_strips_it(installation):
     assert server.ask()["url"].startswith("https://example.com/tools/sayso/approvals/")
     for prefix in ("", "/tools/sayso"):
         assert httpx2.get(f"{server.url}{prefix}/healthz").status_code == 200
+
+
+def test_the_description_takes_the_questions_that_the_api_takes(server):
+    components = httpx2.get(f"{server.url}/api/openapi.json").json()["components"]
+    described = Draft202012Validator(
+        {**components["schemas"]["QuestionSpec"], "components": components}
+    )
+
+    for keys in (
+        {"supersede": False},
+        {"supersede": ""},
+        {"kind": "choice", "options": [1, {"value": 2.5, "label": True}]},
+        *({"timeout": timeout} for timeout in ("1h 30m", "PT5M", "", "60", "soon")),
+    ):
+        body = {"title": "Go?", "channels": [], **keys}
+        assert described.is_valid(body) == server.api().post("/tasks", json=body).is_success, keys
