@@ -35,6 +35,8 @@ class Receiver(LoopbackServer):
         self.faults = Faults()
         self.calls: list[ReceivedCall] = []
         """Every attempt, those that a fault struck included."""
+        self.accepted: list[ReceivedCall] = []
+        """Those that were acted on, even if the reply was then lost."""
         self.reply: Any = {"ok": True}
         self.app.router.add_route("*", "/{path:.*}", self._receive)
 
@@ -42,9 +44,11 @@ class Receiver(LoopbackServer):
         body, headers = await request.text(), {k.lower(): v for k, v in request.headers.items()}
         data = json.loads(body) if body else None
         signed = self._verify(body, headers)
-        self.calls.append(ReceivedCall(request.method, request.raw_path, headers, data, signed))
+        call = ReceivedCall(request.method, request.raw_path, headers, data, signed)
+        self.calls.append(call)
 
         async def accept() -> web.StreamResponse:
+            self.accepted.append(call)
             return web.json_response(self.reply)
 
         return await self.faults.serve(request, CALL, request.path, accept)

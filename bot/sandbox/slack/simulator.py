@@ -1,7 +1,10 @@
 """The simulator as tests and the demo hold it: arranging the workspace, and looking at it."""
 
+from itertools import takewhile
+
 from sayso.bot.sandbox.slack.ids import TEAM_ID
 from sayso.bot.sandbox.slack.people import People
+from sayso.bot.sandbox.slack.reading import Json
 from sayso.bot.sandbox.slack.surfaces import Message, View
 from sayso.bot.sandbox.slack.workspace import Channel, User
 
@@ -53,13 +56,19 @@ class SlackSimulator(People):
 
     # Looking at it
 
-    def messages(self, channel: str) -> list[Message]:
+    def messages(self, channel: str, *, after: Message | None = None) -> list[Message]:
         """The channel's messages, oldest first, without the replies in threads."""
-        return self._thread_of(channel, None)
+        return self._thread_of(channel, None, after)
 
     def replies(self, message: Message) -> list[Message]:
         """The message's thread, oldest first: people's replies and the bot's."""
-        return self._thread_of(message.channel, message.ts)
+        return self._thread_of(message.channel, message.ts, message)
+
+    def responses(self, click: Json) -> list[Message]:
+        """What the app has sent to the `response_url` of one `click_payload`."""
+        with self.workspace.lock:
+            key = click["response_url"].rpartition("/")[2]
+            return list(self.workspace.response_urls[key].responses)
 
     def direct_messages(self, user: User) -> list[Message]:
         """The person's conversation with the bot, both sides of it, as `messages` gives it."""
@@ -90,7 +99,10 @@ class SlackSimulator(People):
         with self.workspace.lock:
             return list(self.workspace.notified)
 
-    def _thread_of(self, channel: str, thread_ts: str | None) -> list[Message]:
+    def _thread_of(
+        self, channel: str, thread_ts: str | None, after: Message | None
+    ) -> list[Message]:
         with self.workspace.lock:
-            messages = self.workspace.channels[channel].messages.values()
-            return [message for message in messages if message.thread_ts == thread_ts]
+            newest_first = reversed(self.workspace.channels[channel].messages.values())
+            newer = takewhile(lambda each: after is None or each.ts > after.ts, newest_first)
+            return [message for message in newer if message.thread_ts == thread_ts][::-1]

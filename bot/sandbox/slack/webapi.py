@@ -65,6 +65,7 @@ class WebApi:
             if channel is None:
                 raise ApiError("channel_not_found")
             response = self._compose(channel, args)
+            url.responses.append(response)
             # Unless told otherwise, a response takes the place of the message that was clicked.
             if clicked and args.get("replace_original", True):
                 self._replace(clicked, replace(response, ts=clicked.ts))

@@ -75,6 +75,7 @@ class ResponseUrl:
     message: Message | None = None
     """The one that was clicked. A slash command has none."""
     uses_left: int = 5
+    responses: list[Message] = field(default_factory=list)
 
 
 @dataclass

@@ -68,10 +68,12 @@ class TenantControls:
 
     # What people see
 
-    def messages(self, channel_id: str, *, viewer: User | None = None) -> list[Message]:
+    def messages(
+        self, channel_id: str, *, viewer: User | None = None, after: Message | None = None
+    ) -> list[Message]:
         """The channel's threads, oldest first: as stored, or as `viewer` sees them."""
         with self._tenant.lock:
-            return self._tenant.conversations[channel_id].threads(viewer)
+            return self._tenant.conversations[channel_id].threads(viewer, after)
 
     def replies(self, message: Message) -> list[Message]:
         """What has been written under a message by now, by people and by the bot."""

@@ -24,6 +24,7 @@ class Post:
     activity: Json
     mentions: list[User]
     edits: int = 0
+    reply_ids: list[str] = field(default_factory=list)
     views: dict[str, Json] = field(default_factory=dict)
     """Cards that one person sees in place of the stored one, by user id, until the next edit."""
 
@@ -51,7 +52,7 @@ class Conversation:
         own_view = post.views.get(viewer.id) if viewer else None
         card = own_view or content.card_of(post.activity)
         zone = viewer.time_zone if viewer else UTC
-        replies = (p for p in self.posts.values() if p.root_id == post.id and p is not post)
+        replies = (self.posts[each] for each in post.reply_ids if each in self.posts)
         return Message(
             id=post.id,
             channel_id=self.id,
@@ -65,8 +66,10 @@ class Conversation:
             mentions=post.mentions,
         )
 
-    def threads(self, viewer: User | None = None) -> list[Message]:
-        return [self.snapshot(p, viewer) for p in self.posts.values() if p.id == p.root_id]
+    def threads(self, viewer: User | None = None, after: Message | None = None) -> list[Message]:
+        newest_first = reversed(self.posts.values())
+        newer = itertools.takewhile(lambda p: after is None or p.id > after.id, newest_first)
+        return [self.snapshot(p, viewer) for p in newer if p.id == p.root_id][::-1]
 
 
 class Tenant:
@@ -89,6 +92,8 @@ class Tenant:
         ]
         post = Post(message_id, root_id or message_id, author, activity, mentions)
         to.posts[message_id] = post
+        if root := to.posts.get(root_id):
+            root.reply_ids.append(message_id)
         return post
 
     def chat_with(self, user: User) -> Conversation:
