@@ -3,7 +3,7 @@
 import json
 
 from tests.faults.channels import PLATFORMS, channel_name
-from tests.faults.plan import APPROVERS, LATECOMER, SHORT_TIMEOUT, WORKFLOW_LANES, Story
+from tests.faults.plan import APPROVERS, LATECOMER, SHORT_TIMEOUT, Story
 from tests.support.server import ROOT
 
 
@@ -21,7 +21,7 @@ def configure(installation, channels, receiver, lanes):
     }
     installation.workflows = {
         _workflow_name(lane, expires): json.dumps(_workflow(lane, expires))
-        for lane in range(WORKFLOW_LANES)
+        for lane in range(lanes)
         for expires in (False, True)
     }
     installation.write_files()

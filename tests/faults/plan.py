@@ -12,7 +12,7 @@ OUTSIDER = "outsider@example.com"  # may not answer
 CANCEL = "cancel"
 PLATFORM_OF = {"slack": "slack", "teams-click": "teams", "teams-reply": "teams"}
 SHORT_TIMEOUT = 3
-MOST_LANES, WORKFLOW_LANES = 32, 4
+FEWEST_LANES, MOST_LANES = 8, 16
 TASKS_TO_AN_OUTAGE = 2000
 
 
@@ -83,7 +83,7 @@ class Plan:
 
 def make_plan(seed, *, tasks, kills, replicas):
     random = Random(seed)
-    lanes = min(max(tasks // 10, WORKFLOW_LANES), MOST_LANES)
+    lanes = min(max(tasks // 10, FEWEST_LANES), MOST_LANES)
     stories = dealt(STORIES, random)
     cases = [_case(number, next(stories), lanes, random) for number in range(tasks)]
     victims = [random.randrange(replicas) for _ in range(kills)]
@@ -129,7 +129,7 @@ def _case(number, story, lanes, random):
     return Case(
         number,
         story,
-        lane=random.randrange(WORKFLOW_LANES if in_run else lanes),
+        lane=random.randrange(lanes),
         in_run=in_run,
         callback=not in_run and random.random() < 0.4,
         platforms=("slack", "teams") if in_run else tuple(platforms),

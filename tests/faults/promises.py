@@ -44,9 +44,10 @@ def nothing_acknowledged_is_lost(seen):
         cancelled = move.route == CANCEL and seen.task["status"] == "cancelled"
         if not cancelled and _as_vote(move) not in votes:
             yield f"{move} was taken, but it is {seen.task['status']} with the votes {votes}"
-    on_record = {event["actor"] for event in seen.events("voted", "refused")}
+    # By route, since a refusal may not know who clicked. A case has one person for each route.
+    on_record = {event["via"] for event in seen.events("voted", "refused")}
     for receipt in _receipts(seen, Heard.SAVED):
-        if receipt.move.person not in on_record:
+        if receipt.move.route not in on_record:
             yield f"{receipt.move} was acknowledged, and is not in the history"
 
 

@@ -133,16 +133,14 @@ class Trial:
             time.sleep(0.05)
 
     def _settle(self, records):
-        """Until every promise holds, or one is broken for good, or patience runs out."""
+        """Until there is nothing left that waiting could mend, or patience runs out."""
         deadline = time.monotonic() + self._options.patience + SHORT_TIMEOUT
         while True:
             began = time.monotonic()
             evidence = gather(records, self._people, self._channels, self._receiver)
             breaches = promises.breaches(evidence)
-            broken = {promise for promise, found in breaches.items() if found}
             ended = all(task["status"] != "pending" for seen in evidence for task in seen.tasks)
-            for_good = ended and broken.difference(promises.KEPT_IN_TIME)
-            if not broken or for_good or began > deadline:
+            if (ended and not any(map(breaches.get, promises.KEPT_IN_TIME))) or began > deadline:
                 return evidence, breaches
             # Looking is work for the servers too, so they get at least as long for their own.
             time.sleep(max(time.monotonic() - began, 0.3))
