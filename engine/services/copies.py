@@ -85,6 +85,11 @@ class Copies:
         delivery = replace(delivery, state=state, wanted=delivery.wanted + 1, attempts=0)
         self._scheduler.schedule(tx, delivery, delay)
 
+    def adopt(self, tx: Transaction, delivery: Delivery, message: MessageRef) -> None:
+        """Take charge of a message that arrived although its post seemed to fail."""
+        if not outbox.delivery_of(tx, delivery.platform, message):
+            self.refresh(tx, self.holder(tx, delivery, message))
+
     def holder(self, tx: Transaction, delivery: Delivery, message: MessageRef) -> Delivery:
         """The delivery that looks after a message which came from `delivery`.
 
@@ -105,7 +110,9 @@ class Copies:
             outbox.save(tx, found)
             return found
         position = len(outbox.deliveries(tx, [delivery.task_id] if delivery.task_id else []))
-        twin = replace(found, id=new_id(), position=position, job_number=0, due_at=None)
+        twin = replace(
+            found, id=new_id(), position=position, job_number=0, due_at=None, edit_in_doubt=False
+        )
         outbox.add(tx, twin)
         return twin
 

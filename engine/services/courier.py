@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from functools import partial
@@ -38,7 +39,7 @@ from sayso.engine.view import TaskView, view_task, withdrawn
 log = logging.getLogger(__name__)
 
 LONGEST_PAUSE = 900
-EDIT_AGAIN_AFTER = 30
+LOOK_AGAIN_AFTER = 30
 GIVE_UP_AFTER_END = timedelta(days=7)
 
 
@@ -51,6 +52,11 @@ class Attempt:
     unsure_since: datetime | None
     """Since when a post may have arrived unseen."""
     message: MessageRef | None = None
+    in_doubt: bool = False
+    """A call that got no reply may yet land, after this attempt."""
+    second_look: bool = False
+    """Such a call has had its time, and this attempt is to undo whatever it did."""
+    latecomer: MessageRef | None = None
     fault: SaysoError | None = None
     choices: dict[str, Recipient] = field(default_factory=dict)
     opened: Destination | None = None
@@ -84,6 +90,9 @@ class Courier:
         if not delivery.address:
             choices = recipients(self._context, tx, delivery.person) if delivery.person else {}
             return Attempt(delivery, view, None, choices=choices)
+        in_doubt = delivery.edit_in_doubt
+        if second_look := in_doubt and delivery.shown >= delivery.wanted:
+            delivery = replace(delivery, wanted=delivery.wanted + 1)
         if delivery.message is None:
             # Committed first, so that after a crash the message is looked for, not posted twice.
             since = delivery.posting_since or self._context.clock()
@@ -91,7 +100,12 @@ class Courier:
         elif delivery.shown >= delivery.wanted:
             outbox.save(tx, replace(delivery, due_at=None))
             return None
-        return Attempt(delivery, view, delivery.posting_since, delivery.message)
+        elif second_look or view.ending is None or delivery.person:
+            # Committed first, since an edit that a later one may contradict can outlive a crash.
+            outbox.save(tx, replace(delivery, edit_in_doubt=True))
+        return Attempt(
+            delivery, view, delivery.posting_since, delivery.message, in_doubt, second_look
+        )
 
     def _view(self, tx: Transaction, delivery: Delivery) -> TaskView | StepView:
         context = self._context
@@ -135,6 +149,7 @@ class Courier:
                     delivery.address, delivery.id, attempt.unsure_since
                 )
                 attempt.unsure_since = None
+                attempt.in_doubt |= attempt.message is None
             except CannotSearch:
                 # A copy with buttons may be out there, so even an ended task is posted.
                 pass
@@ -149,6 +164,17 @@ class Courier:
                 if not _uncertain(fault):
                     attempt.unsure_since = was_unsure
                 raise
+        if attempt.second_look:
+            if delivery.message:
+                await self._look_for_latecomer(chat, attempt)
+            attempt.in_doubt = False
+
+    async def _look_for_latecomer(self, chat: Chat, attempt: Attempt) -> None:
+        """A search gives the newest match, so it ends at the known message or at one after it."""
+        delivery, since = attempt.delivery, self._context.clock() - GIVE_UP_AFTER_END
+        # Being unable to search is no reason to fail a message that has just been edited.
+        with suppress(CannotSearch, Permanent):
+            attempt.latecomer = await chat.find(delivery.address, delivery.id, since)
 
     def _settle(self, attempt: Attempt, tx: Transaction) -> None:
         delivery = outbox.locked(tx, Delivery, attempt.delivery.id)
@@ -160,7 +186,10 @@ class Courier:
         if attempt.opened:
             outbox.save(tx, replace(delivery, **vars(attempt.opened)))
             return
+        delivery = replace(delivery, edit_in_doubt=attempt.in_doubt)
         if attempt.message:
+            if attempt.latecomer:
+                self._copies.adopt(tx, delivery, attempt.latecomer)
             holder = self._copies.holder(tx, delivery, attempt.message)
             if attempt.delivery.message is None:
                 self._record(tx, delivery, "posted")
@@ -169,12 +198,12 @@ class Courier:
                 self._copies.refresh(tx, holder)
                 self._copies.refresh(tx, delivery)
                 return
-            delivery = holder
+            delivery = replace(holder, edit_in_doubt=attempt.in_doubt)
         elif delivery.message:
             # Adopted while this attempt was failing to post it.
             self._scheduler.schedule(tx, delivery)
             return
-        else:
+        elif not attempt.in_doubt:
             delivery = replace(delivery, posting_since=attempt.unsure_since)
         if attempt.fault:
             self._failed(tx, delivery, attempt, attempt.fault)
@@ -189,10 +218,11 @@ class Courier:
         delivery = replace(delivery, state=state, shown=shown, error=None, attempts=0)
         if _replaced(delivery, attempt):
             outbox.save(tx, delivery)
-        elif delivery.edit_in_doubt:
-            self._copies.refresh(tx, replace(delivery, edit_in_doubt=False), EDIT_AGAIN_AFTER)
         elif delivery.wanted > shown:
             self._scheduler.schedule(tx, delivery, BETWEEN_PROGRESS_EDITS)
+        elif delivery.edit_in_doubt:
+            # The doubt is kept until then, so that an edit in between only puts this off.
+            self._scheduler.schedule(tx, delivery, LOOK_AGAIN_AFTER)
         else:
             outbox.save(tx, replace(delivery, due_at=None))
 

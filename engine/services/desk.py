@@ -204,13 +204,8 @@ class ChatDesk:
         if delivery.platform != platform or delivery.task_id is None:
             return None
         if message and message.address == delivery.address:
-            self._adopt(tx, delivery, message)
+            self._copies.adopt(tx, delivery, message)
         return delivery.run_id, delivery.task_id
-
-    def _adopt(self, tx: Transaction, delivery: Delivery, message: MessageRef) -> None:
-        """Take charge of a message that arrived although its post seemed to fail."""
-        if not outbox.delivery_of(tx, delivery.platform, message):
-            self._copies.refresh(tx, self._copies.holder(tx, delivery, message))
 
 
 def _invalid(error: InvalidFields, task: TaskView) -> Reply:

@@ -1,0 +1,59 @@
+"""A platform holds a call until its sender has gone, and carries it out after all that followed."""
+
+from sayso.bot.sandbox.faults import Hang
+from tests.support.server import ANA, BO
+from tests.support.slack import RELEASES, SECURITY
+from tests.support.waiting import wait_for
+
+
+def test_an_edit_and_a_post_that_land_after_a_restart_are_put_right(installation, office, slack):
+    installation.env["SAYSO_DRAIN"] = "1s"
+    server = installation.start()
+    edited = server.delivered(server.ask("Edited?", channels=["releases"], quorum=2), "posted")
+    held = hold(slack, ("chat.update", RELEASES), ("chat.postMessage", SECURITY))
+    server.answer(edited, ANA)
+    posted = server.ask("Posted?", channels=["security"])
+    wait_for(lambda: all(fault.struck for fault in held))
+    server.start()
+    server.delivered(posted, "posted")
+    wait_for(lambda: slack.messages(RELEASES)[0].edits)
+    for task in (edited, posted):
+        server.answer(task, BO)
+        server.delivered(task, "closed")
+
+    for fault in held:
+        fault.clear()
+    for task in (edited, posted):
+        wait_for(lambda task=task: any(copy.buttons for copy in office.copies(task)))
+    hurry_delayed_jobs(server)
+
+    office.all_show(edited, f"Approved by {BO}", count=1)
+    office.all_show(posted, f"Approved by {BO}", count=2)
+
+
+def test_a_post_that_lands_after_its_task_has_ended_is_closed(installation, office, slack):
+    installation.env["SAYSO_DRAIN"] = "1s"
+    server = installation.start()
+    (held,) = hold(slack, ("chat.postMessage", RELEASES))
+    task = server.ask(channels=["releases"])
+    wait_for(lambda: held.struck)
+    server.answer(task, ANA)
+    server.start().delivered(task, "closed")
+
+    held.clear()
+    wait_for(lambda: office.copies(task))
+    hurry_delayed_jobs(server)
+
+    office.all_show(task, f"Approved by {ANA}", count=1)
+
+
+def hold(slack, *calls):
+    return [slack.faults.add(Hang(*call)) for call in calls]
+
+
+def hurry_delayed_jobs(server):
+    """The queue keeps real time, which `skip_ahead` does not move."""
+    with server.database.writing() as tx:
+        tx.connection.exec_driver_sql(
+            "UPDATE workflow_status SET delay_until_epoch_ms = 1 WHERE status = 'DELAYED'"
+        )
