@@ -20,6 +20,9 @@ def read_options(arguments):
     add("--replicas", type=int, help="1 on SQLite; on PostgreSQL 2 unless given")
     add("--longest-hang", type=float, default=20, help="seconds; the default outlasts timeouts")
     add("--patience", type=float, default=120, help="seconds to wait for a message or a webhook")
+    add(
+        "--page-only", type=float, default=0, help="a further share of tasks that are in no channel"
+    )
     given = parser.parse_args(arguments)
     on_sqlite = given.database == "sqlite"
     if given.replicas is None:

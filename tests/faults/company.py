@@ -21,8 +21,7 @@ def configure(installation, channels, receiver, lanes):
     }
     installation.workflows = {
         _workflow_name(lane, expires): json.dumps(_workflow(lane, expires))
-        for lane in range(lanes)
-        for expires in (False, True)
+        for lane, expires in [(0, True), *((lane, False) for lane in range(lanes))]
     }
     installation.write_files()
 

@@ -3,12 +3,14 @@
 import random
 import re
 import threading
+import time
 from itertools import count
 
 import httpx2
 
 from tests.support.processes import Process
-from tests.support.waiting import wait_for
+
+START_PATIENCE = 90
 
 
 class Fleet:
@@ -32,7 +34,7 @@ class Fleet:
     def url(self):
         """Of any replica that is believed to be up."""
         with self._changed:
-            assert self._changed.wait_for(lambda: self._ready, 60), "No server is running."
+            assert self._changed.wait_for(lambda: self._ready, START_PATIENCE), "No server is up."
             return random.choice(list(self._ready.values()))
 
     def kill_and_replace(self, replica):
@@ -55,8 +57,13 @@ class Fleet:
     def _admit(self, replica):
         process = self._processes[replica]
         listening = re.compile(r"Listening on (http://127\.0\.0\.1:\d+)")
-        url = wait_for(lambda: listening.search(process.stderr), lambda: process.stderr)[1]
-        wait_for(lambda: httpx2.get(f"{url}/healthz", timeout=60).is_success)
+        deadline = time.monotonic() + START_PATIENCE
+        while not (found := listening.search(process.stderr)):
+            self.check_alive()
+            assert time.monotonic() < deadline, f"A server did not start:\n{process.stderr}"
+            time.sleep(0.05)
+        url = found[1]
+        httpx2.get(f"{url}/healthz", timeout=START_PATIENCE).raise_for_status()
         with self._changed:
             self._ready[replica] = url
             self._changed.notify_all()

@@ -29,9 +29,14 @@ class Story(StrEnum):
     """Answered as it expires."""
     DELETED = "deleted"
     """One of its messages is deleted before anyone answers."""
+    PAGE_ONLY = "page only"
+    """Asked in no channel, which makes it far cheaper than the others."""
 
 
 STORIES = [*[Story.RACE] * 8, *[Story.QUORUM] * 2, *[Story.DELETED] * 2, *Story]
+EXPIRING = (Story.IGNORED, Story.LAST_MOMENT)
+WITHOUT_CHAT = (Story.HASTY, Story.PAGE_ONLY, *EXPIRING)
+"""Nobody waits for a message, or answers one."""
 
 
 @dataclass(frozen=True)
@@ -62,7 +67,7 @@ class Case:
 
     @property
     def expires(self):
-        return self.story in (Story.IGNORED, Story.LAST_MOMENT)
+        return self.story in EXPIRING
 
 
 @dataclass(frozen=True)
@@ -81,11 +86,12 @@ class Plan:
     """By the number of the case whose start sets each off."""
 
 
-def make_plan(seed, *, tasks, kills, replicas):
+def make_plan(seed, *, tasks, kills, replicas, page_only):
     random = Random(seed)
     lanes = min(max(tasks // 10, FEWEST_LANES), MOST_LANES)
-    stories = dealt(STORIES, random)
-    cases = [_case(number, next(stories), lanes, random) for number in range(tasks)]
+    deck = dealt(STORIES, random)
+    stories = [Story.PAGE_ONLY if random.random() < page_only else next(deck) for _ in range(tasks)]
+    cases = [_case(number, story, lanes, random) for number, story in enumerate(stories)]
     victims = [random.randrange(replicas) for _ in range(kills)]
     victims += [None] * (1 + tasks // TASKS_TO_AN_OUTAGE)
     moments = random.sample(range(tasks // 10, tasks - tasks // 10), len(victims))
@@ -100,13 +106,13 @@ def dealt(cards, random):
 
 
 def _case(number, story, lanes, random):
-    in_run = story is not Story.QUORUM and random.random() < 0.4
+    in_run = story not in (Story.QUORUM, Story.PAGE_ONLY) and random.random() < 0.4
     deleted_from = random.choice(["slack", "teams"]) if story is Story.DELETED else None
     routes = [
         route
         for route in ROUTES
         if route not in PLATFORM_OF
-        or (story not in (Story.HASTY, Story.LAST_MOMENT) and PLATFORM_OF[route] != deleted_from)
+        or (story not in WITHOUT_CHAT and PLATFORM_OF[route] != deleted_from)
     ]
     count = {Story.IGNORED: 0, Story.QUORUM: 3}.get(story, random.choice([2, 2, 2, 3, 5]))
     routes = random.sample(routes, min(count, len(routes)))
@@ -126,13 +132,15 @@ def _case(number, story, lanes, random):
         moves.append(Move(CANCEL, "", "cancelled", 0))
     needed = {PLATFORM_OF.get(route) for route in routes} | {deleted_from}
     platforms = sorted(needed - {None}) or [random.choice(["slack", "teams"])]
+    if in_run or story is Story.PAGE_ONLY:
+        platforms = ["slack", "teams"] if in_run else []
     return Case(
         number,
         story,
-        lane=random.randrange(lanes),
+        lane=0 if in_run and story in EXPIRING else random.randrange(lanes),
         in_run=in_run,
         callback=not in_run and random.random() < 0.4,
-        platforms=("slack", "teams") if in_run else tuple(platforms),
+        platforms=tuple(platforms),
         deleted_from=deleted_from,
         moves=tuple(moves),
     )

@@ -8,7 +8,7 @@ import httpx2
 
 from tests.faults.company import request_for
 from tests.faults.people import Heard, Receipt
-from tests.faults.plan import LATECOMER, OUTSIDER, PLATFORM_OF, Case, Move, Story
+from tests.faults.plan import LATECOMER, OUTSIDER, PLATFORM_OF, WITHOUT_CHAT, Case, Move
 from tests.support.server import CI
 
 TRIES = 3
@@ -43,7 +43,7 @@ class Player:
 
     def _copies(self, record):
         case, copies = record.case, {}
-        for platform in () if case.expires or case.story is Story.HASTY else case.platforms:
+        for platform in () if case.story in WITHOUT_CHAT else case.platforms:
             if copy := self._channels.wait_for_copy(case, platform, self._patience):
                 copies[platform] = copy
             else:

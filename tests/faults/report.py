@@ -48,7 +48,8 @@ class Report:
         lines = [
             f"Seed {options.seed}, {options.database}, {options.replicas} at a time: "
             f"{len(self.evidence):,} tasks, {count(lambda seen: seen.record.case.in_run):,} of "
-            f"them in runs, in {self.seconds:.0f} s",
+            f"them in runs and {count(lambda seen: not seen.record.case.platforms):,} in no "
+            f"channel, in {self.seconds:.0f} s",
             "",
             f"{'Faults':10}{''.join(f'{kind:>12}' for kind in KINDS)}",
             *(

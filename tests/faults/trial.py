@@ -40,6 +40,7 @@ class Options:
     replicas: int
     longest_hang: float
     patience: float
+    page_only: float
 
 
 def run_trial(options, folder):
@@ -51,7 +52,11 @@ class Trial:
     def __init__(self, options, folder, stack):
         self._options, self._began, enter = options, time.monotonic(), stack.enter_context
         self._plan = make_plan(
-            options.seed, tasks=options.tasks, kills=options.kills, replicas=options.replicas
+            options.seed,
+            tasks=options.tasks,
+            kills=options.kills,
+            replicas=options.replicas,
+            page_only=options.page_only,
         )
         self._database = enter(private_database(options.database, folder, options.longest_hang))
         slack, teams = enter(SlackSimulator()), enter(TeamsSimulator())
