@@ -14,10 +14,11 @@ from sayso.engine.observers import ids_of
 from sayso.engine.ports import CallRequest, CallResponse, Connection, Permanent, TryLater
 from sayso.engine.services.context import Context
 from sayso.engine.services.ledger import Ledger
+from sayso.engine.services.outages import write_patiently
 from sayso.engine.services.scheduler import Scheduler
 from sayso.engine.status import CallState
 from sayso.engine.store import outbox
-from sayso.engine.store.database import Lane, Transaction
+from sayso.engine.store.database import Transaction
 
 log = logging.getLogger(__name__)
 
@@ -40,7 +41,7 @@ class Caller:
             began = time.monotonic()
             response, fault = await self._try(call)
             settle = partial(self._settle, call_id, response, fault, time.monotonic() - began)
-            await database.write(settle, Lane.JOBS)
+            await write_patiently(database, settle)
 
     async def _try(self, call: OutgoingCall) -> tuple[CallResponse | None, Fault | None]:
         connection = self._connections.get(call.connection)

@@ -27,12 +27,13 @@ from sayso.engine.services.context import Context
 from sayso.engine.services.copies import BETWEEN_PROGRESS_EDITS, Copies
 from sayso.engine.services.delivery_news import announce_failure, announce_shown
 from sayso.engine.services.direct import chat_for, open_direct, recipients
+from sayso.engine.services.outages import write_patiently
 from sayso.engine.services.scheduler import Scheduler
 from sayso.engine.state import Event
 from sayso.engine.status import DeliveryState
 from sayso.engine.step_view import MAX_LINES, REPORTED, StepView, view_step
 from sayso.engine.store import history, outbox, runs
-from sayso.engine.store.database import Lane, Transaction
+from sayso.engine.store.database import Transaction
 from sayso.engine.values import well_formed
 from sayso.engine.view import TaskView, view_task, withdrawn
 
@@ -71,7 +72,7 @@ class Courier:
         self._scheduler = Scheduler(context)
 
     async def deliver(self, delivery_id: str, job_number: int) -> None:
-        write = partial(self._context.database.write, lane=Lane.JOBS)
+        write = partial(write_patiently, self._context.database)
         while attempt := await write(partial(self._begin, delivery_id, job_number)):
             await self._try(attempt)
             await write(partial(self._settle, attempt))

@@ -13,9 +13,10 @@ from sayso.engine.observers import ids_of
 from sayso.engine.ports import CannotSearch, Chat, NoteView, Permanent, Recipient, TryLater
 from sayso.engine.services.context import Context
 from sayso.engine.services.direct import chat_for, open_direct, recipients
+from sayso.engine.services.outages import write_patiently
 from sayso.engine.services.scheduler import Scheduler
 from sayso.engine.store import outbox, runs
-from sayso.engine.store.database import Lane, Transaction
+from sayso.engine.store.database import Transaction
 from sayso.engine.view import task_url
 
 log = logging.getLogger(__name__)
@@ -39,7 +40,7 @@ class Teller:
         self._scheduler = Scheduler(context)
 
     async def tell(self, note_id: str, job_number: int) -> None:
-        write = partial(self._context.database.write, lane=Lane.JOBS)
+        write = partial(write_patiently, self._context.database)
         if attempt := await write(partial(self._begin, note_id, job_number)):
             await write(partial(self._settle, attempt.note, await self._try(attempt)))
 
