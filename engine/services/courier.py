@@ -41,6 +41,8 @@ log = logging.getLogger(__name__)
 
 LONGEST_PAUSE = 900
 LOOK_AGAIN_AFTER = 30
+LOOK_BACK = timedelta(hours=1)
+MOST_SEARCHES = 20
 GIVE_UP_AFTER_END = timedelta(days=7)
 
 
@@ -62,6 +64,11 @@ class Attempt:
     choices: dict[str, Recipient] = field(default_factory=dict)
     opened: Destination | None = None
     """A direct message's first attempt only finds its address, which is saved before the post."""
+
+    @property
+    def only_a_search(self) -> bool:
+        """The known message was deleted, and all that is left is to look for a late one."""
+        return self.second_look and not (self.delivery.message or self.delivery.posting_since)
 
 
 class Courier:
@@ -93,11 +100,14 @@ class Courier:
             return Attempt(delivery, view, None, choices=choices)
         in_doubt = delivery.edit_in_doubt
         if second_look := in_doubt and delivery.shown >= delivery.wanted:
+            if not (delivery.message or delivery.posting_since):
+                return Attempt(delivery, view, None, second_look=True)
             delivery = replace(delivery, wanted=delivery.wanted + 1)
         if delivery.message is None:
             # Committed first, so that after a crash the message is looked for, not posted twice.
             since = delivery.posting_since or self._context.clock()
-            outbox.save(tx, replace(delivery, posting_since=since))
+            repeated = in_doubt or delivery.posting_since is not None
+            outbox.save(tx, replace(delivery, posting_since=since, edit_in_doubt=repeated))
         elif delivery.shown >= delivery.wanted:
             outbox.save(tx, replace(delivery, due_at=None))
             return None
@@ -126,7 +136,9 @@ class Courier:
     async def _try(self, attempt: Attempt) -> None:
         delivery = attempt.delivery
         try:
-            if delivery.address:
+            if attempt.only_a_search:
+                await self._look_for_latecomer(chat_for(self._chats, delivery.platform), attempt)
+            elif delivery.address:
                 await self._bring_up_to_date(chat_for(self._chats, delivery.platform), attempt)
             elif delivery.person:
                 attempt.opened = await open_direct(self._chats, attempt.choices)
@@ -172,7 +184,7 @@ class Courier:
 
     async def _look_for_latecomer(self, chat: Chat, attempt: Attempt) -> None:
         """A search gives the newest match, so it ends at the known message or at one after it."""
-        delivery, since = attempt.delivery, self._context.clock() - GIVE_UP_AFTER_END
+        delivery, since = attempt.delivery, self._context.clock() - LOOK_BACK
         # Being unable to search is no reason to fail a message that has just been edited.
         with suppress(CannotSearch, Permanent):
             attempt.latecomer = await chat.find(delivery.address, delivery.id, since)
@@ -186,6 +198,10 @@ class Courier:
             return
         if attempt.opened:
             outbox.save(tx, replace(delivery, **vars(attempt.opened)))
+            return
+        if attempt.only_a_search:
+            if not _replaced(delivery, attempt):
+                self._searched(tx, delivery, attempt)
             return
         delivery = replace(delivery, edit_in_doubt=attempt.in_doubt)
         if attempt.message:
@@ -210,6 +226,16 @@ class Courier:
             self._failed(tx, delivery, attempt, attempt.fault)
         else:
             self._succeeded(tx, delivery, attempt)
+
+    def _searched(self, tx: Transaction, delivery: Delivery, attempt: Attempt) -> None:
+        if isinstance(attempt.fault, TryLater) and delivery.attempts < MOST_SEARCHES:
+            delivery = replace(delivery, attempts=delivery.attempts + 1)
+            self._scheduler.schedule(tx, delivery, LOOK_AGAIN_AFTER)
+            return
+        delivery = replace(delivery, edit_in_doubt=False, due_at=None)
+        outbox.save(tx, delivery)
+        if attempt.latecomer:
+            self._copies.adopt(tx, delivery, attempt.latecomer)
 
     def _succeeded(self, tx: Transaction, delivery: Delivery, attempt: Attempt) -> None:
         if attempt.message:
@@ -247,12 +273,16 @@ class Courier:
         end = attempt.view.ending
         hopeless = end is not None and self._context.clock() > end.at + GIVE_UP_AFTER_END
         if isinstance(fault, MessageGone):
-            delivery = replace(delivery, message_id=None, message_extra={}, edit_in_doubt=False)
+            delivery = replace(delivery, message_id=None, message_extra={})
         if _replaced(delivery, attempt):
             outbox.save(tx, delivery)
         elif isinstance(fault, Permanent) or hopeless:
-            outbox.save(tx, replace(delivery, state=DeliveryState.FAILED, due_at=None))
+            delivery = replace(delivery, state=DeliveryState.FAILED, due_at=None)
+            outbox.save(tx, delivery)
             self._record(tx, delivery, "delivery_failed", error=error)
+            if in_doubt and isinstance(fault, MessageGone):
+                nothing_to_show = replace(delivery, shown=delivery.wanted)
+                self._scheduler.schedule(tx, nothing_to_show, LOOK_AGAIN_AFTER)
         elif _pause(fault) is None:
             self._scheduler.schedule(tx, delivery, backoff(delivery.attempts))
         else:

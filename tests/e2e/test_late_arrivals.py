@@ -31,20 +31,27 @@ def test_an_edit_and_a_post_that_land_after_a_restart_are_put_right(installation
     office.all_show(posted, f"Approved by {BO}", count=2)
 
 
-def test_a_post_that_lands_after_its_task_has_ended_is_closed(installation, office, slack):
+def test_a_late_post_is_closed_although_no_other_message_is_left(installation, office, slack):
     installation.env["SAYSO_DRAIN"] = "1s"
     server = installation.start()
-    (held,) = hold(slack, ("chat.postMessage", RELEASES))
-    task = server.ask(channels=["releases"])
-    wait_for(lambda: held.struck)
-    server.answer(task, ANA)
-    server.start().delivered(task, "closed")
+    held = hold(slack, ("chat.postMessage", RELEASES), ("chat.postMessage", SECURITY))
+    ended = server.ask("Ended?", channels=["releases"])
+    deleted = server.ask("Deleted?", channels=["security"])
+    wait_for(lambda: all(fault.struck for fault in held))
+    server.answer(ended, ANA)
+    server.start().delivered(ended, "closed")
+    server.delivered(deleted, "posted")
+    slack.delete_message(*office.copies(deleted))
+    server.answer(deleted, ANA)
+    server.delivered(deleted, "failed")
 
-    held.clear()
-    wait_for(lambda: office.copies(task))
+    for fault in held:
+        fault.clear()
+    wait_for(lambda: office.copies(ended) and office.copies(deleted))
     hurry_delayed_jobs(server)
 
-    office.all_show(task, f"Approved by {ANA}", count=1)
+    for task in (ended, deleted):
+        office.all_show(task, f"Approved by {ANA}", count=1)
 
 
 def hold(slack, *calls):
