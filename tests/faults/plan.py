@@ -94,7 +94,11 @@ def make_plan(seed, *, tasks, kills, replicas, page_only):
     cases = [_case(number, story, lanes, random) for number, story in enumerate(stories)]
     victims = [random.randrange(replicas) for _ in range(kills)]
     victims += [None] * (1 + tasks // TASKS_TO_AN_OUTAGE)
-    moments = random.sample(range(tasks // 10, tasks - tasks // 10), len(victims))
+    random.shuffle(victims)
+    # One in each stretch, since a bunch would keep the cases waiting for restart after restart.
+    margin = min(tasks // 5, 50)
+    stretch = (tasks - 2 * margin) // len(victims)
+    moments = [margin + n * stretch + random.randrange(stretch) for n in range(len(victims))]
     upsets = {at: Upset(who, random.random() / 2) for at, who in zip(moments, victims, strict=True)}
     return Plan(lanes, cases, upsets)
 
