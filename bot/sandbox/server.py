@@ -7,15 +7,25 @@ from collections.abc import Coroutine
 from typing import Any, Self, TypeVar
 
 from aiohttp import web
+from aiohttp.typedefs import Handler
 
 T = TypeVar("T")
+
+
+@web.middleware
+async def _let_callers_die(request: web.Request, handler: Handler) -> web.StreamResponse:
+    """A caller that is killed halfway through its request is no error of the server's."""
+    try:
+        return await handler(request)
+    except ConnectionResetError:
+        return web.Response(status=400)
 
 
 class LoopbackServer:
     """Add routes to `app`, then use it as a context manager. `url` is known from the start."""
 
     def __init__(self) -> None:
-        self.app = web.Application(client_max_size=8 * 2**20)
+        self.app = web.Application(client_max_size=8 * 2**20, middlewares=[_let_callers_die])
         self._socket = socket.create_server(("127.0.0.1", 0))
         self.url = f"http://127.0.0.1:{self._socket.getsockname()[1]}"
 

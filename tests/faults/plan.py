@@ -127,7 +127,7 @@ def _case(number, story, lanes, random):
     if story is Story.RACE and len(routes) > 2:
         people[-1] = OUTSIDER
     earliest = SHORT_TIMEOUT - 0.25 if story is Story.LAST_MOMENT else 0
-    spread = 0.5 if story in (Story.QUORUM, Story.LAST_MOMENT) else 0.01
+    spread = {Story.QUORUM: 0.5, Story.LAST_MOMENT: 0.5, Story.CANCELLED: 0.1}.get(story, 0.01)
     moves = [
         Move(route, person, outcome, earliest + random.uniform(0, spread))
         for route, person, outcome in zip(routes, people, outcomes, strict=False)
