@@ -32,7 +32,7 @@ class Delivery:
     posting_since: datetime | None = None
     """Set before a post, and kept for as long as it is unknown whether that post arrived."""
     edit_in_doubt: bool = False
-    """An edit got no reply, and may yet land on top of a later one."""
+    """An edit or a post got no reply, and may yet land after a later one."""
     attempts: int = 0
     job_number: int = 0
     """The one job that may act. Any earlier job finds that it was replaced, and does nothing."""
