@@ -49,4 +49,13 @@ def _checked(value: object, longest: timedelta = LONGEST) -> str:
 _DESCRIBED = WithJsonSchema({"type": "string", "pattern": rf"^\s*(P.+|({_PART}){{1,4}})\s*$"})
 
 Duration = Annotated[str, BeforeValidator(_checked), _DESCRIBED]
-Age = Annotated[str, BeforeValidator(lambda value: _checked(value, LONGEST_AGE))]
+
+
+def _age(value: object) -> str:
+    text = _checked(value, LONGEST_AGE)
+    if parse_duration(text, LONGEST_AGE) < timedelta(days=1):
+        raise ValueError("must be at least 1d; m is minutes, so write six months as 180d")
+    return text
+
+
+Age = Annotated[str, BeforeValidator(_age)]

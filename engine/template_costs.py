@@ -45,7 +45,9 @@ def metered_filter(name: str, function: Function) -> Function:
         copy = meter().copy
         if isinstance(value, Iterator) and name not in _LAZY:
             value = list(value)
-        for given in (value, *others, *kwargs.values()):
+        # A sum of numbers reads one key of each item, however large the items are.
+        whole = () if name == "sum" and not others and "start" not in kwargs else (value,)
+        for given in (*whole, *others, *kwargs.values()):
             copy(given)
         if name not in _IN_BULK:
             texts = (each for each in (*others, *kwargs.values()) if isinstance(each, str))
@@ -134,7 +136,8 @@ def _modulo(text: Any, values: Any) -> None:
     size, opening = 0, "%"
     if "%(" in text and isinstance(values, dict):  # one value may be named many times
         size = text.count("%(") * max(map(meter().size, values.values()), default=0)
-        opening = "[%)]"
+        # Python lets a name hold brackets of its own, and then any ")" may end one.
+        opening = "[%)]" if re.search(r"%\([^()]*\(", text) else r"%(?:\([^()]*\))?"
     widths = [w for field in re.findall(f"%%|{opening}{_FIELD}", text) for w in field if w]
     size += sum(int(width[:20]) for width in widths if width != "*")
     if "*" in widths and isinstance(values, tuple):

@@ -7,7 +7,7 @@ from typing import Any
 
 from jinja2 import TemplateSyntaxError, Undefined, nodes, pass_context
 from jinja2.compiler import CodeGenerator, Frame
-from jinja2.runtime import Context
+from jinja2.runtime import Context, Macro
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from sayso.engine import template_costs as costs
@@ -108,7 +108,8 @@ class MeteredSandbox(ImmutableSandboxedEnvironment):
 
     def call(self, context: Context, function: Any, /, *args: Any, **kwargs: Any) -> Any:
         meter().spend(_CALL_OPERATIONS)
-        costs.compared((args, kwargs))  # as `loop.changed` does
+        if not isinstance(function, Macro):
+            costs.compared((args, kwargs))  # as `loop.changed` does
         return super().call(context, function, *args, **kwargs)
 
     def concat(self, pieces: Iterable[str]) -> str:

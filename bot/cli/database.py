@@ -1,5 +1,6 @@
 """`db backup` and `db copy`."""
 
+from tempfile import TemporaryDirectory
 from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
@@ -32,9 +33,11 @@ def copy(
     url: Annotated[str, typer.Argument(metavar="URL", help="An empty database: postgresql://...")],
 ) -> None:
     """Copy the SQLite database to PostgreSQL, pending tasks included. Stop the server first."""
+    from sqlalchemy import URL
+
     from sayso.engine.store.database import Database
     from sayso.engine.store.migrate import migrate
-    from sayso.engine.store.sqlite_file import sole_server
+    from sayso.engine.store.sqlite_file import back_up, path_of, sole_server
     from sayso.engine.store.transfer import transfer
 
     if not url.startswith(("postgresql://", "postgres://")):
@@ -46,11 +49,15 @@ def copy(
             source, "Stop it first, or the answers that it takes next would be left behind."
         ),
         closing(Database(url)) as target,
+        TemporaryDirectory(prefix=".sayso-", dir=path_of(source).parent) as scratch,
     ):
         migrate(target)
-        migrate(source)
-        with source.reading() as old, target.writing() as new:
-            counts = transfer(old, new, datetime.now(UTC))
+        # An older file is migrated only as a copy, so that it stays a way back.
+        back_up(source, snapshot := Path(scratch) / "snapshot.db")
+        with closing(Database(URL.create("sqlite", database=str(snapshot)))) as current:
+            migrate(current)
+            with current.reading() as old, target.writing() as new:
+                counts = transfer(old, new, datetime.now(UTC))
     console.result(f"Copied {counts['runs']} runs, {counts['tasks']} tasks and their history.")
     console.note("Now set SAYSO_DATABASE_URL to that database, and start the server.")
 

@@ -9,6 +9,8 @@ import threading
 from collections.abc import Callable, Collection
 from contextlib import suppress
 
+from sqlalchemy.exc import DBAPIError
+
 from sayso.engine.store import replicas
 from sayso.engine.store.database import Database, DatabaseFault
 
@@ -55,10 +57,11 @@ class Heartbeat:
                 with self._in_a_beat:
                     if not self._stopped.is_set():
                         self.beat()
-            except Exception as error:
+            except (DatabaseFault, DBAPIError):
                 # The sweep reports a database that is away.
-                log.debug("A heartbeat failed: %s", type(error).__name__)
                 self._last_change.clear()
+            except Exception:
+                log.exception("Looking for a dead replica's jobs met an unexpected error")
 
     def beat(self) -> None:
         # In this order, since a replica joins before it takes a job.

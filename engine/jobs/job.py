@@ -53,6 +53,9 @@ class JobQueue(Protocol):
     async def alive(self, job_ids: Collection[str]) -> set[str]:
         """Those of the jobs that are waiting or running."""
 
+    async def pause(self, seconds: float) -> None:
+        """For a job with nothing under way. If the server is stopping, it never returns."""
+
     async def forget_finished(self, older_than: timedelta) -> None: ...
 
 

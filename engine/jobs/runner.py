@@ -5,7 +5,7 @@ import logging
 import secrets
 from collections.abc import AsyncIterator, Collection, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
@@ -31,7 +31,8 @@ class DbosQueue:
     def __init__(self, database: Database) -> None:
         self._database = database
         self._working: set[asyncio.Task[Any]] = set()
-        self._unbegun: set[asyncio.Task[Any]] = set()
+        self._set_aside: set[asyncio.Task[Any]] = set()
+        self._draining, self._one_fewer = asyncio.Event(), asyncio.Event()
         self._running = False
         # On SQLite there is one server, and DBOS gives it back its own jobs when it starts again.
         self._executor = APPLICATION if database.is_sqlite else f"replica-{secrets.token_hex(6)}"
@@ -60,6 +61,18 @@ class DbosQueue:
 
     async def alive(self, job_ids: Collection[str]) -> set[str]:
         return set(await self._list(workflow_ids=list(job_ids), status=_ALIVE))
+
+    async def pause(self, seconds: float) -> None:
+        if seconds:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._draining.wait(), seconds)
+        if self._draining.is_set():
+            # It stays pending and untouched, for another replica or the next start.
+            task = asyncio.current_task()
+            assert task is not None
+            self._set_aside.add(task)
+            self._finished(task)
+            await asyncio.Event().wait()
 
     async def forget_finished(self, older_than: timedelta) -> None:
         before = (datetime.now(UTC) - older_than).isoformat()
@@ -109,12 +122,9 @@ class DbosQueue:
         async def run(subject: str, number: int) -> None:
             task = asyncio.current_task()
             assert task is not None
-            task.add_done_callback(self._finished)
-            if not self._running:
-                # Draining. It stays pending and untouched, for another replica or the next start.
-                self._unbegun.add(task)
-                await asyncio.Event().wait()
             self._working.add(task)
+            task.add_done_callback(self._finished)
+            await self.pause(0)
             try:
                 await handler(subject, number)
             except DatabaseFault as fault:
@@ -127,6 +137,7 @@ class DbosQueue:
 
     def _finished(self, task: asyncio.Task[Any]) -> None:
         self._working.discard(task)
+        self._one_fewer.set()
         self._wake()
 
     def _wake(self) -> None:
@@ -135,14 +146,19 @@ class DbosQueue:
 
     async def _stop(self, drain: timedelta) -> None:
         self._running = False
+        self._draining.set()
         # Cut off, a post may be made twice and a tool is left in doubt, so let each finish.
         if self._working:
             log.info("Waiting up to %ds for the jobs that are under way.", drain.total_seconds())
-            await asyncio.wait(self._working, timeout=drain.total_seconds())
+        with suppress(TimeoutError):
+            async with asyncio.timeout(drain.total_seconds()):
+                while self._working:
+                    self._one_fewer.clear()
+                    await self._one_fewer.wait()
         # DBOS made its own pool the loop's default, and is about to shut that pool down.
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor())
         await asyncio.to_thread(DBOS.destroy, destroy_registry=True)
-        for task in (left := self._working | self._unbegun):
+        for task in (left := self._working | self._set_aside):
             task.cancel()
         await asyncio.gather(*left, return_exceptions=True)
         if not self._database.is_sqlite:

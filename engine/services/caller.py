@@ -68,6 +68,8 @@ class Caller:
     ) -> None:
         call = outbox.locked(tx, OutgoingCall, call_id)
         assert call is not None
+        if call.state is CallState.SUCCEEDED or (fault and call.state is CallState.FAILED):
+            return  # another replica took it over, while this one was paused
         awaited, error = call.state is CallState.QUEUED, str(fault) if fault else None
         if error and error != call.error:
             log.warning("Run %s, call %s: %s", call.run_id, call.id, error, extra=ids_of(call))

@@ -88,7 +88,7 @@ class Courier:
             if (pause := _pause(attempt.fault)) is None:
                 return
             # Waiting here holds this destination's other jobs too, as a rate limit requires.
-            await asyncio.sleep(pause)
+            await self._context.queue.pause(pause)
 
     def _begin(self, delivery_id: str, job_number: int, tx: Transaction) -> Attempt | None:
         delivery = outbox.locked(tx, Delivery, delivery_id)
@@ -244,7 +244,8 @@ class Courier:
         shown = attempt.delivery.wanted
         delivery = replace(delivery, state=state, shown=shown, error=None, attempts=0)
         if _replaced(delivery, attempt):
-            outbox.save(tx, delivery)
+            # If this replica was paused, the newer job may have been and gone, and been overwritten.
+            self._copies.refresh(tx, delivery)
         elif delivery.wanted > shown:
             self._scheduler.schedule(tx, delivery, BETWEEN_PROGRESS_EDITS)
         elif delivery.edit_in_doubt:
@@ -274,7 +275,9 @@ class Courier:
         hopeless = end is not None and self._context.clock() > end.at + GIVE_UP_AFTER_END
         if isinstance(fault, MessageGone):
             delivery = replace(delivery, message_id=None, message_extra={})
-        if _replaced(delivery, attempt):
+        if _replaced(delivery, attempt) and in_doubt and delivery.due_at is None:
+            self._copies.refresh(tx, delivery)
+        elif _replaced(delivery, attempt):
             outbox.save(tx, delivery)
         elif isinstance(fault, Permanent) or hopeless:
             delivery = replace(delivery, state=DeliveryState.FAILED, due_at=None)

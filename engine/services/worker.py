@@ -4,6 +4,7 @@ Its start is committed before the attempt, and its result with the step's next m
 never sought twice, and a start with no result is known for what it is.
 """
 
+from sayso.engine.services.outages import write_patiently
 import asyncio
 import logging
 import time
@@ -59,13 +60,14 @@ class Worker:
         if action is None:
             return
         async with self._turnstiles[action.kind, action.name]:
-            attempt = await database.write(partial(self._begin, action_id, job_number), Lane.JOBS)
+            await self._context.queue.pause(0)
+            attempt = await write_patiently(database, partial(self._begin, action_id, job_number))
             if attempt is None:
                 return
             began = time.monotonic()
             upshot = await self._performer.perform(attempt)
             seconds = time.monotonic() - began
-        await database.write(partial(self._settle, action_id, upshot, seconds), Lane.JOBS)
+        await write_patiently(database, partial(self._settle, action_id, upshot, seconds))
 
     def _begin(self, action_id: str, job_number: int, tx: Transaction) -> Attempt | None:
         action = outbox.locked(tx, Action, action_id)
@@ -98,7 +100,7 @@ class Worker:
                 recalled=conversations.recalled(tx, step, terms.memory),
             )
         elif action.started_at and not terms.idempotent:
-            raise Permanent(f"uncertain: sayso stopped while {action.name} ran. {UNCERTAIN}.")
+            raise Permanent(f"uncertain: sayso stopped, or lost its database, while {action.name} ran. {UNCERTAIN}.")
         elif terms.needs_approval and not action.approved:
             raise Permanent(f"{action.name} now needs approval, and this call has none")
         if action.started_at and action.attempts >= MAX_CUT_SHORT:
@@ -110,6 +112,8 @@ class Worker:
     def _settle(self, action_id: str, upshot: Upshot, seconds: float, tx: Transaction) -> None:
         action = outbox.locked(tx, Action, action_id)
         assert action is not None
+        if action.state is CallState.SUCCEEDED:
+            return  # another replica took it over, while this one was paused
         awaited = action.state is CallState.QUEUED
         action = replace(action, started_at=None)
         with self._ledger.changing(tx, action.run_id) as progress:

@@ -91,11 +91,11 @@ def test_retention_deletes_only_what_ended_long_ago_and_is_done(clerk, office, r
     owing = server.ask(timeout="300d", callback="notify-ci")
     server.answer(owing, ANA)
     wait_for(lambda: len(receiver.calls) == 2)
-    server.skip_ahead(hours=3)
+    server.skip_ahead(days=2)
     server.answer(recent, ANA)
     assert rows_of(server.start(), old["id"]) >= {"actions", "conversations", "deliveries", "tasks"}
 
-    server.config["retention"] = "2h"
+    server.config["retention"] = "1d"
     server.start()
 
     wait_for(lambda: "history_pruned" in server.api(ROOT).get("/audit").text)

@@ -97,7 +97,7 @@ def test_a_tool_that_a_crash_cut_short_is_uncertain_unless_idempotent(
     hang.clear()
     serve()
 
-    assert "uncertain: sayso stopped while send ran" in installation.finished(once)["error"]
+    assert "uncertain: sayso stopped, or lost its database, while send ran" in installation.finished(once)["error"]
     assert installation.finished(again)["output"] == {"ok": True}
     assert sorted(call.path for call in receiver.calls) == ["/access", "/access", "/blog"]
 
@@ -157,3 +157,16 @@ def test_a_tool_is_gated_at_once_although_that_breaks_a_workflow(installation, r
 
     assert "'send' needs approval" in server.finished(server.start_run("use"))["error"]
     assert receiver.calls == []
+
+
+def test_a_result_outlasts_a_short_outage_of_the_database(installation, receiver, caplog):
+    hang = receiver.faults.add(Hang(CALL))
+    server = add_step(installation, "once", "send", connection="blog").start()
+    run = server.start_run("once")
+    wait_for(lambda: hang.struck)
+
+    with server.table_missing("events"):
+        hang.clear()
+        wait_for(lambda: "waiting for the database" in caplog.text)
+
+    assert (server.finished(run)["status"], len(receiver.calls)) == ("succeeded", 1)

@@ -1,5 +1,7 @@
 import pytest
 
+from sayso.engine.errors import Invalid
+from tests.support.rules import example_config
 from sayso.bot.platforms import ADDRESS_FORMATS
 from sayso.engine.config import load_config
 from sayso.engine.errors import Invalid
@@ -60,3 +62,9 @@ def test_a_secret_in_the_config_is_refused_and_not_repeated(load, entry):
     with pytest.raises(Invalid, match=r"connections\.c\.") as raised:
         load(f"connections: {{c: {{{entry}}}}}")
     assert "hunter2" not in str(raised.value)
+
+
+def test_a_retention_in_minutes_is_refused_since_months_were_meant():
+    with pytest.raises(Invalid, match="write six months as 180d"):
+        example_config(retention="6m")
+    assert example_config(retention="2555d").retention == "2555d"

@@ -44,3 +44,16 @@ def test_rendering(source, value):
 def test_a_failing_expression_names_its_key_and_cause(source, cause):
     with pytest.raises(Invalid, match=f"^key: {cause}"):
         render(source, SCOPE, ("key",))
+
+
+@pytest.mark.parametrize(
+    ("source", "end"),
+    [
+        ("{% macro m(a) %}.{% endmacro %}{% for r in rows %}{{ m(rows) }}{% endfor %}", "..."),
+        ("{% for r in some %}{{ some | sum(attribute='cost') }} {% endfor %}", "300 "),
+        ("{{ '%(a)s (ref) 20261226' % {'a': 1} }}", "1 (ref) 20261226"),
+    ],
+)
+def test_ordinary_work_on_long_lists_is_within_the_limits(source, end):
+    rows = [{"cost": 1, "note": "x" * 60} for _ in range(1000)]
+    assert render(source, {"rows": rows, "some": rows[:300]}, ("key",)).endswith(end)

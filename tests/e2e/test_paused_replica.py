@@ -1,0 +1,88 @@
+"""A replica that was taken for dead wakes, and finishes a job that another has long since done."""
+
+import asyncio
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+
+from sayso.bot.sandbox.faults import Hang
+from sayso.bot.sandbox.receiver import CALL
+from sayso.engine.ports import TryLater
+from sayso.engine.services.caller import Caller
+from sayso.engine.services.courier import Courier
+from sayso.engine.services.ledger import Ledger
+from sayso.engine.store import outbox
+from sayso.engine.store.database import Database
+from tests.adapters.slack.test_messages import connect
+from tests.support.databases import on_postgresql
+from tests.support.server import ANA, BO
+from tests.support.waiting import PATIENCE, wait_for
+
+
+class Paused:
+    """A chat and a connection whose call stands still until it is woken."""
+
+    def __init__(self, chat=None):
+        self._chat, self._reached, self._woken = chat, threading.Event(), threading.Event()
+
+    async def edit(self, *args):
+        self._stand_still()
+        await self._chat.edit(*args)
+
+    async def send(self, request):
+        self._stand_still()
+        raise TryLater("no reply", uncertain=True)
+
+    @contextmanager
+    def within(self, job):
+        with ThreadPoolExecutor(1) as thread:
+            finished = thread.submit(asyncio.run, job)
+            wait_for(self._reached.is_set)
+            yield
+            self._woken.set()
+            finished.result()
+
+    def _stand_still(self):
+        self._reached.set()
+        self._woken.wait(PATIENCE)
+
+
+def test_its_stale_edit_is_undone(server, office, slack):
+    task = server.delivered(server.ask(channels=["releases"], quorum=2), "posted")
+    hang, paused = slack.faults.add(Hang("chat.update")), Paused(connect(slack.env))
+    server.answer(task, ANA)
+    wait_for(lambda: hang.struck)
+    with server.database.reading() as tx:
+        (copy,) = outbox.deliveries(tx, [task["id"]])
+    courier = Courier(server.engine.context, {"slack": paused})
+
+    with paused.within(courier.deliver(copy.id, copy.job_number)):
+        hang.clear()
+        server.answer(task, BO)
+        server.delivered(task, "closed")
+
+    office.all_show(task, f"Approved by {BO}", count=1)
+
+
+def test_its_stale_failure_does_not_replace_a_success(server, receiver):
+    run, hang, paused = server.start_run(), receiver.faults.add(Hang(CALL)), Paused()
+    server.answer(server.pending_task(run), ANA)
+    wait_for(lambda: hang.struck)
+    with server.database.reading() as tx:
+        (call,) = outbox.calls(tx, run["id"])
+    caller = Caller(server.engine.context, Ledger(server.engine.context), {"deployer": paused})
+
+    with paused.within(caller.call(call.id, call.job_number)):
+        hang.clear()
+        server.finished(run)
+
+    assert [e["type"] for e in server.run_history(run, "called", "call_failed")] == ["called"]
+
+
+@on_postgresql
+def test_postgresql_is_told_to_end_a_transaction_that_stands_still(database_url):
+    with closing(Database(database_url)) as database:
+        for _ in range(2):  # the second has a connection that was rolled back
+            with database.reading() as tx:
+                limit = tx.connection.exec_driver_sql("SHOW idle_in_transaction_session_timeout")
+                assert limit.scalar() == "15s"
