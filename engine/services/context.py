@@ -9,7 +9,7 @@ from pathlib import Path
 from sayso.engine import policy
 from sayso.engine.config import Config
 from sayso.engine.jobs.job import JobQueue
-from sayso.engine.people import Directory
+from sayso.engine.people import Directory, is_agent
 from sayso.engine.services.shelf import Shelf
 from sayso.engine.services.watch import Watch
 from sayso.engine.state import Task
@@ -47,5 +47,5 @@ class Context:
         """The config's, with what is stored about the disabled and about these tasks' people."""
         directory, disabled = self.config.directory, people.disabled(tx)
         limited = directory.records(disabled).union(*(policy.limited(t, directory) for t in tasks))
-        names = {name for person in limited for name in directory.addresses(person)}
+        names = {name for p in limited if not is_agent(p) for name in directory.addresses(p)}
         return directory.knowing(disabled, people.spellings(tx, names))

@@ -49,7 +49,8 @@ class Dispatch:
                 self._keep_up(tx, state.tasks[task_id], effect, directory)
             case TaskEnded(task_id):
                 task = state.tasks[task_id]
-                self._copies.close(tx, task)
+                if task.question.channels:
+                    self._copies.close(tx, task)
                 self._herald.tell_requester(tx, task, directory)
                 self._call_back(tx, task)
             case OutgoingCall():

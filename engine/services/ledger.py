@@ -30,8 +30,7 @@ class Ledger:
 
     @contextmanager
     def changing(self, tx: Transaction, run_id: str) -> Iterator[Progress]:
-        runs.lock(tx, run_id)
-        state = runs.load(tx, run_id)
+        state = runs.load(tx, run_id, lock=True)
         if state is None:
             raise no_such("run")
         progress = self._progress(tx, state)

@@ -5,6 +5,7 @@ from sayso.engine.errors import InvalidFields, Problem, unknown
 from sayso.engine.services.context import Context
 from sayso.engine.store import notices, people, releases
 from sayso.engine.store.database import Transaction
+from sayso.engine.store.listing import Viewer
 from sayso.engine.store.notices import Notice
 from sayso.engine.store.people import Profile
 
@@ -43,8 +44,8 @@ class Profiles:
         return [notice for notice in found if rights.is_listed(notice.task, person, directory)]
 
     async def count_unseen(self, person: str) -> int:
-        tasks = await self._database.read(lambda tx: notices.unseen(tx, self._names(person)))
-        return sum(rights.is_listed(task, person, self._context.config.directory) for task in tasks)
+        viewer = Viewer(self._names(person), self._context.config.directory.reads_all(person))
+        return await self._database.read(lambda tx: notices.count_unseen(tx, viewer))
 
     async def mark_seen(self, person: str) -> None:
         await self._database.write(lambda tx: notices.mark_seen(tx, self._names(person)))

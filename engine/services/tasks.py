@@ -266,4 +266,4 @@ def _objection(check: Callable[P, object], *args: P.args, **kwargs: P.kwargs) ->
 
 
 def _record(tx: Transaction, task: Task) -> TaskRecord:
-    return TaskRecord(task, outbox.deliveries(tx, [task.id]))
+    return TaskRecord(task, outbox.deliveries(tx, [task.id]) if task.question.channels else [])

@@ -22,6 +22,13 @@ class Kind(StrEnum):
 LIFETIMES = {Kind.LINK: timedelta(minutes=15), Kind.SESSION: timedelta(days=7)}
 SECRET_PATTERN = r"sayso_[a-z]+_[0-9a-f]{64}"
 
+_LIVE = sa.and_(
+    CREDENTIALS.c.kind == sa.bindparam("of_kind"),
+    CREDENTIALS.c.revoked_at.is_(None),
+    CREDENTIALS.c.expires_at.is_(None) | (CREDENTIALS.c.expires_at > sa.bindparam("now")),
+)
+_FIND = sa.select(CREDENTIALS).where(_LIVE, CREDENTIALS.c.digest == sa.bindparam("digest"))
+
 
 @dataclass(frozen=True)
 class Credential:
@@ -56,34 +63,28 @@ def issue(
 
 
 def find(tx: Transaction, kind: Kind, secret: str, now: datetime) -> Credential | None:
-    query = sa.select(CREDENTIALS).where(_live(kind, now), CREDENTIALS.c.digest == _digest(secret))
-    return tx.first(Credential, query)
+    return tx.first(Credential, _FIND, of_kind=kind, now=now, digest=_digest(secret))
 
 
 def live(
     tx: Transaction, kind: Kind, now: datetime, actors: Collection[str] | None = None
 ) -> list[Credential]:
-    query = sa.select(CREDENTIALS).where(_live(kind, now)).order_by(CREDENTIALS.c.created_at)
+    query = sa.select(CREDENTIALS).where(_LIVE).order_by(CREDENTIALS.c.created_at)
     if actors is not None:
         query = query.where(CREDENTIALS.c.actor.in_(actors))
-    return tx.fetch(Credential, query)
+    return tx.fetch(Credential, query, of_kind=kind, now=now)
 
 
 def revoke(tx: Transaction, kind: Kind, credential_id: str, now: datetime) -> Credential | None:
     """Returns it to exactly one of any callers who race, which is what makes a link work once."""
-    update = CREDENTIALS.update().where(_live(kind, now), CREDENTIALS.c.id == credential_id)
-    return tx.first(Credential, update.values(revoked_at=now).returning(CREDENTIALS))
+    update = CREDENTIALS.update().where(_LIVE, CREDENTIALS.c.id == credential_id)
+    update = update.values(revoked_at=now).returning(CREDENTIALS)
+    return tx.first(Credential, update, of_kind=kind, now=now)
 
 
 def revoke_all(tx: Transaction, actors: Collection[str], now: datetime) -> None:
     theirs = CREDENTIALS.c.actor.in_(actors) & CREDENTIALS.c.revoked_at.is_(None)
     tx.connection.execute(CREDENTIALS.update().where(theirs).values(revoked_at=now))
-
-
-def _live(kind: Kind, now: datetime) -> sa.ColumnElement[bool]:
-    row = CREDENTIALS.c
-    unexpired = row.expires_at.is_(None) | (row.expires_at > now)
-    return (row.kind == kind) & row.revoked_at.is_(None) & unexpired
 
 
 def _digest(secret: str) -> str:

@@ -1,4 +1,8 @@
-"""Connections and transactions. A transaction is synchronous, and never spans a network call."""
+"""Connections and transactions. A transaction is synchronous, and never spans a network call.
+
+Building a statement costs several times as much as running it, so those that every request or job
+runs are module constants, with `sa.bindparam` for their values.
+"""
 
 import asyncio
 import zlib
@@ -37,22 +41,27 @@ class Transaction:
         self.observers = observers
         self.after_commit: list[Callable[[], None]] = []
 
-    def fetch(self, kind: type[T], query: sa.Executable) -> list[T]:
+    def fetch(self, kind: type[T], query: sa.Executable, /, **values: object) -> list[T]:
         """Turn each row into the dataclass whose fields its columns are named after."""
         adapter: TypeAdapter[T] = _adapter(kind)  # type: ignore[arg-type]
-        rows = self.connection.execute(query).mappings()
-        return [adapter.validate_python(dict(row)) for row in rows]
+        result = self.connection.execute(query, values)
+        names = tuple(result.keys())
+        return [adapter.validate_python(dict(zip(names, row, strict=True))) for row in result.all()]
 
-    def first(self, kind: type[T], query: sa.Executable) -> T | None:
-        return next(iter(self.fetch(kind, query)), None)
+    def first(self, kind: type[T], query: sa.Executable, /, **values: object) -> T | None:
+        return next(iter(self.fetch(kind, query, **values)), None)
+
+    def insert(self, table: sa.Table, *rows: Mapping[str, Any]) -> None:
+        if rows:
+            self.connection.execute(_insert(table, self.connection.dialect.name), rows)
 
     def insert_if_new(self, table: sa.Table, values: Mapping[str, Any]) -> bool:
         """False if a unique key is taken. A plain insert would abort a PostgreSQL transaction."""
-        statement = self._insert(table).on_conflict_do_nothing().returning(*table.primary_key)
+        statement = _insert_if_new(table, self.connection.dialect.name)
         return self.connection.execute(statement, values).first() is not None
 
     def upsert(self, table: sa.Table, values: Mapping[str, Any]) -> None:
-        statement = self._insert(table).on_conflict_do_update(
+        statement = _insert(table, self.connection.dialect.name).on_conflict_do_update(
             index_elements=list(table.primary_key), set_=dict(values)
         )
         self.connection.execute(statement, values)
@@ -62,10 +71,6 @@ class Transaction:
         if self.connection.dialect.name != "sqlite":
             key = zlib.crc32(name.encode(errors="replace"))
             self.connection.execute(sa.select(sa.func.pg_advisory_xact_lock(key)))
-
-    def _insert(self, table: sa.Table) -> sqlite.Insert | postgresql.Insert:
-        on_sqlite = self.connection.dialect.name == "sqlite"
-        return sqlite.insert(table) if on_sqlite else postgresql.insert(table)
 
 
 class Database:
@@ -176,6 +181,16 @@ def _create_engine(given: str | sa.URL) -> sa.Engine:
 def _configure_sqlite(connection: Any, _: object) -> None:
     for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON"):
         connection.execute(f"PRAGMA {pragma}")
+
+
+@cache
+def _insert(table: sa.Table, dialect: str) -> sqlite.Insert | postgresql.Insert:
+    return sqlite.insert(table) if dialect == "sqlite" else postgresql.insert(table)
+
+
+@cache
+def _insert_if_new(table: sa.Table, dialect: str) -> sa.Executable:
+    return _insert(table, dialect).on_conflict_do_nothing().returning(*table.primary_key)
 
 
 @cache

@@ -12,6 +12,8 @@ from sayso.engine.store.database import Transaction
 from sayso.engine.store.refusals import is_surplus
 from sayso.engine.store.tables import EVENTS, RUNS, TASKS
 
+_CAUSED_BY = sa.select(EVENTS).filter_by(source_id=sa.bindparam("source_id"))
+
 
 @dataclass(frozen=True, kw_only=True)
 class AuditEntry(Event):
@@ -31,7 +33,7 @@ class AuditFilter:
 def append(tx: Transaction, events: Sequence[Event], state: RunState | None = None) -> None:
     if events := [event for event in events if not is_surplus(tx, event)]:
         tx.observers.history.announce(tx.after_commit, Recorded(events, state))
-        tx.connection.execute(EVENTS.insert(), [vars(event) for event in events])
+        tx.insert(EVENTS, *map(vars, events))
 
 
 def of_task(
@@ -55,7 +57,7 @@ def latest_of_step(
 
 
 def caused_by(tx: Transaction, source_id: str) -> Event | None:
-    return tx.first(Event, sa.select(EVENTS).where(EVENTS.c.source_id == source_id))
+    return tx.first(Event, _CAUSED_BY, source_id=source_id)
 
 
 def audit(

@@ -14,9 +14,10 @@ from sayso.engine.state import Task
 from sayso.engine.status import TaskStatus
 from sayso.engine.store.database import Transaction
 from sayso.engine.store.runs import APPROVER
-from sayso.engine.store.tables import PARTICIPANTS, TASKS
+from sayso.engine.store.tables import PARTICIPANTS, TASKS, WAITING
 
 Select = sa.Select[*tuple[Any, ...]]
+Column = sa.ColumnElement[Any]
 
 MAX_COUNT = 1000
 MAX_SEARCH_WORDS = 10
@@ -60,13 +61,12 @@ class Viewer:
 
 
 def page(tx: Transaction, viewer: Viewer, query: TaskQuery) -> tuple[list[Task], str | None]:
-    column, descending = _ORDERS[query.order]
-    select = _matching(sa.select(TASKS), viewer, query).where(column.is_not(None))
-    if query.cursor:
-        position, last = sa.tuple_(column, TASKS.c.id), _read_cursor(query.cursor)
-        select = select.where(position < last if descending else position > last)
-    keys = (column.desc(), TASKS.c.id.desc()) if descending else (column, TASKS.c.id)
-    tasks = tx.fetch(Task, select.order_by(*keys).limit(query.limit + 1))
+    column, _ = _ORDERS[query.order]
+    if _is_of_waiting(viewer, query) and column is TASKS.c.created_at:
+        select = sa.select(TASKS).where(TASKS.c.id.in_(_next_waiting(tx, viewer, query)))
+    else:
+        select = _matching(sa.select(TASKS), viewer, query).where(column.is_not(None))
+    tasks = tx.fetch(Task, _paged(select, column, TASKS.c.id, query))
     if len(tasks) <= query.limit:
         return tasks, None
     tasks.pop()
@@ -76,25 +76,71 @@ def page(tx: Transaction, viewer: Viewer, query: TaskQuery) -> tuple[list[Task],
 
 def count(tx: Transaction, viewer: Viewer, query: TaskQuery) -> int:
     """Stops at `MAX_COUNT`, so that a long list costs no more than a short one."""
-    found = _matching(sa.select(TASKS.c.id), viewer, query).limit(MAX_COUNT).subquery()
+    if _is_of_waiting(viewer, query):
+        ids = _waiting(sa.select(WAITING.c.task_id), viewer, query)
+        ids = ids.where(WAITING.c.name.in_(viewer.names))
+    else:
+        ids = _matching(sa.select(TASKS.c.id), viewer, query)
+    found = ids.limit(MAX_COUNT).subquery()
     return tx.connection.execute(sa.select(sa.func.count()).select_from(found)).scalar_one()
 
 
+def _is_of_waiting(viewer: Viewer, query: TaskQuery) -> bool:
+    return _is_by_name(viewer, query) and set(query.statuses) == {TaskStatus.PENDING}
+
+
+def _is_by_name(viewer: Viewer, query: TaskQuery) -> bool:
+    return query.as_approver or not viewer.sees_all
+
+
+def _next_waiting(tx: Transaction, viewer: Viewer, query: TaskQuery) -> list[str]:
+    """A page for each name, merged, since only one name's rows are stored in order."""
+    keys = (WAITING.c.created_at, WAITING.c.task_id)
+    select = _waiting(sa.select(*keys), viewer, query).where(WAITING.c.name == sa.bindparam("name"))
+    select = _paged(select, *keys, query)
+    found = {row for name in viewer.names for row in tx.connection.execute(select, {"name": name})}
+    _, descending = _ORDERS[query.order]
+    return [task_id for _, task_id in sorted(found, reverse=descending)[: query.limit + 1]]
+
+
+def _waiting(select: Select, viewer: Viewer, query: TaskQuery) -> Select:
+    if query.as_approver:
+        select = select.where(WAITING.c.part == APPROVER)
+    if conditions := _conditions(viewer, query):
+        select = select.where(sa.exists().where(TASKS.c.id == WAITING.c.task_id, *conditions))
+    return select.distinct()
+
+
 def _matching(select: Select, viewer: Viewer, query: TaskQuery) -> Select:
-    if query.as_approver or not viewer.sees_all:
+    if _is_by_name(viewer, query):
         listed = sa.select(PARTICIPANTS.c.task_id).where(PARTICIPANTS.c.name.in_(viewer.names))
         if query.as_approver:
             listed = listed.where(PARTICIPANTS.c.part == APPROVER)
         select = select.where(TASKS.c.id.in_(listed))
-    if viewer.workflows is not None:
-        select = select.where(TASKS.c.workflow.in_(viewer.workflows))
     if query.statuses:
         select = select.where(TASKS.c.status.in_(query.statuses))
+    return select.where(*_conditions(viewer, query))
+
+
+def _conditions(viewer: Viewer, query: TaskQuery) -> list[sa.ColumnElement[bool]]:
+    conditions: list[sa.ColumnElement[bool]] = []
+    if viewer.workflows is not None:
+        conditions.append(TASKS.c.workflow.in_(viewer.workflows))
     if query.workflow:
-        select = select.where(TASKS.c.workflow == query.workflow)
+        conditions.append(TASKS.c.workflow == query.workflow)
     for word in query.search.casefold().split()[:MAX_SEARCH_WORDS]:
-        select = select.where(TASKS.c.search_text.contains(word[:200], autoescape=True))
-    return select
+        conditions.append(TASKS.c.search_text.contains(word[:200], autoescape=True))
+    return conditions
+
+
+def _paged(select: Select, at: Column, task_id: Column, query: TaskQuery) -> Select:
+    """One more than a page, which tells whether another follows."""
+    _, descending = _ORDERS[query.order]
+    if query.cursor:
+        position, last = sa.tuple_(at, task_id), _read_cursor(query.cursor)
+        select = select.where(position < last if descending else position > last)
+    keys = (at.desc(), task_id.desc()) if descending else (at, task_id)
+    return select.order_by(*keys).limit(query.limit + 1)
 
 
 def _read_cursor(cursor: str) -> tuple[datetime, str]:

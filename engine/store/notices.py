@@ -9,9 +9,29 @@ import sqlalchemy as sa
 from sayso.engine.state import Task
 from sayso.engine.status import TaskStatus
 from sayso.engine.store.database import Transaction
-from sayso.engine.store.tables import NOTICES, TASKS
+from sayso.engine.store.listing import Viewer
+from sayso.engine.store.runs import PARTS
+from sayso.engine.store.tables import NOTICES, PARTICIPANTS, TASKS
 
 KEPT_IN_VIEW = 100
+
+_NAMES = sa.bindparam("names", type_=NOTICES.c.person.type, expanding=True)
+_STATUS = sa.select(TASKS.c.status).where(TASKS.c.id == NOTICES.c.task_id).scalar_subquery()
+_PENDING = (
+    sa.select(NOTICES.c.task_id)
+    .where(NOTICES.c.person.in_(_NAMES), ~NOTICES.c.seen, _STATUS == TaskStatus.PENDING)
+    .distinct()
+    .limit(KEPT_IN_VIEW)
+)
+_LISTED = _PENDING.where(
+    sa.exists().where(
+        PARTICIPANTS.c.name.in_(_NAMES),
+        PARTICIPANTS.c.part.in_(PARTS),  # any, but named so that the whole key is looked up
+        PARTICIPANTS.c.task_id == NOTICES.c.task_id,
+    )
+)
+_COUNT_PENDING = sa.select(sa.func.count()).select_from(_PENDING.subquery())
+_COUNT_LISTED = sa.select(sa.func.count()).select_from(_LISTED.subquery())
 
 
 @dataclass(frozen=True)
@@ -36,11 +56,10 @@ def latest(tx: Transaction, names: Collection[str]) -> list[Notice]:
     return [Notice(tasks[row.task_id], row.created_at, row.seen) for row in rows]
 
 
-def unseen(tx: Transaction, names: Collection[str]) -> list[Task]:
-    """The tasks that still wait, and at most `KEPT_IN_VIEW` of them."""
-    theirs = sa.select(NOTICES.c.task_id).where(NOTICES.c.person.in_(names), ~NOTICES.c.seen)
-    query = sa.select(TASKS).where(TASKS.c.id.in_(theirs), TASKS.c.status == TaskStatus.PENDING)
-    return tx.fetch(Task, query.limit(KEPT_IN_VIEW))
+def count_unseen(tx: Transaction, viewer: Viewer) -> int:
+    """Of tasks that still wait and are still listed to them. Stops at `KEPT_IN_VIEW`."""
+    query = _COUNT_PENDING if viewer.sees_all else _COUNT_LISTED
+    return tx.connection.execute(query, {"names": list(viewer.names)}).scalar_one()
 
 
 def mark_seen(tx: Transaction, names: Collection[str]) -> None:

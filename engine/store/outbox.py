@@ -16,37 +16,54 @@ Work = TypeVar("Work", Delivery, Note, OutgoingCall, Action)
 _TABLES = {Delivery: DELIVERIES, Note: NOTES, OutgoingCall: CALLS, Action: ACTIONS}
 
 
+class _Statements:
+    def __init__(self, table: sa.Table) -> None:
+        this = table.c.id == sa.bindparam("key")
+        owner = sa.select(table.c.run_id).where(this).scalar_subquery()
+        due = sa.select(table).where(table.c.due_at <= sa.bindparam("now"))
+        self.get = sa.select(table).where(this)
+        self.save = table.update().where(this)
+        self.lock = sa.select(RUNS.c.id).where(RUNS.c.id == owner).with_for_update()
+        self.due = due.order_by(table.c.due_at).limit(sa.bindparam("limit"))
+
+
+_STATEMENTS = {kind: _Statements(table) for kind, table in _TABLES.items()}
+_OF_TASKS = (
+    sa.select(DELIVERIES)
+    .where(DELIVERIES.c.task_id.in_(sa.bindparam("task_ids")))
+    .order_by(DELIVERIES.c.position)
+)
+_OF_MESSAGE = sa.select(DELIVERIES).filter_by(
+    platform=sa.bindparam("platform"),
+    address=sa.bindparam("address"),
+    message_id=sa.bindparam("id"),
+)
+
+
 def add(tx: Transaction, work: Work) -> None:
-    tx.connection.execute(_TABLES[type(work)].insert(), vars(work))
+    tx.insert(_TABLES[type(work)], vars(work))
 
 
 def save(tx: Transaction, work: Work) -> None:
-    table = _TABLES[type(work)]
-    tx.connection.execute(table.update().where(table.c.id == work.id), vars(work))
+    tx.connection.execute(_STATEMENTS[type(work)].save, vars(work) | {"key": work.id})
 
 
 def get(tx: Transaction, kind: type[Work], work_id: str) -> Work | None:
-    table = _TABLES[kind]
-    return tx.first(kind, sa.select(table).where(table.c.id == work_id))
+    return tx.first(kind, _STATEMENTS[kind].get, key=work_id)
 
 
 def locked(tx: Transaction, kind: type[Work], work_id: str) -> Work | None:
     """Lock the run that owns a record, and only then read the record."""
-    table = _TABLES[kind]
-    owner = sa.select(table.c.run_id).where(table.c.id == work_id).scalar_subquery()
-    tx.connection.execute(sa.select(RUNS.c.id).where(RUNS.c.id == owner).with_for_update())
+    tx.connection.execute(_STATEMENTS[kind].lock, {"key": work_id})
     return get(tx, kind, work_id)
 
 
 def due(tx: Transaction, kind: type[Work], now: datetime, limit: int) -> list[Work]:
-    table = _TABLES[kind]
-    query = sa.select(table).where(table.c.due_at <= now).order_by(table.c.due_at)
-    return tx.fetch(kind, query.limit(limit))
+    return tx.fetch(kind, _STATEMENTS[kind].due, now=now, limit=limit)
 
 
 def deliveries(tx: Transaction, task_ids: Iterable[str]) -> list[Delivery]:
-    query = sa.select(DELIVERIES).where(DELIVERIES.c.task_id.in_(task_ids))
-    return tx.fetch(Delivery, query.order_by(DELIVERIES.c.position))
+    return tx.fetch(Delivery, _OF_TASKS, task_ids=list(task_ids))
 
 
 def progress_copies(tx: Transaction, run_id: str, step: int) -> list[Delivery]:
@@ -54,10 +71,9 @@ def progress_copies(tx: Transaction, run_id: str, step: int) -> list[Delivery]:
 
 
 def delivery_of(tx: Transaction, platform: str, message: MessageRef) -> Delivery | None:
-    query = sa.select(DELIVERIES).filter_by(
-        platform=platform, address=message.address, message_id=message.id
+    return tx.first(
+        Delivery, _OF_MESSAGE, platform=platform, address=message.address, id=message.id
     )
-    return tx.first(Delivery, query)
 
 
 def unsent_notes(tx: Transaction, task_id: str) -> list[Note]:

@@ -15,6 +15,19 @@ from sayso.engine.store.tables import ACCOUNTS, DISABLED, PROFILES, SPELLINGS, S
 
 _EVERYTHING = ""
 
+_DISABLED = sa.select(DISABLED.c.person)
+_ADDRESSES = sa.select(SPELLINGS.c.address).filter_by(account=sa.bindparam("account"))
+_OTHER = SPELLINGS.alias()
+_TWINS = (
+    sa.select(SPELLINGS.c.address, _OTHER.c.address)
+    .join(_OTHER, _OTHER.c.account == SPELLINGS.c.account)
+    .where(_OTHER.c.address != SPELLINGS.c.address)
+    .where(SPELLINGS.c.address.in_(sa.bindparam("addresses")))
+)
+_SUBSCRIBERS = sa.select(SUBSCRIPTIONS.c.person).where(
+    (SUBSCRIPTIONS.c.workflow == _EVERYTHING) | (SUBSCRIPTIONS.c.workflow == sa.bindparam("name"))
+)
+
 
 @dataclass(frozen=True)
 class Profile:
@@ -28,7 +41,7 @@ class Profile:
 
 
 def disabled(tx: Transaction) -> list[str]:
-    return list(tx.connection.scalars(sa.select(DISABLED.c.person)))
+    return list(tx.connection.scalars(_DISABLED))
 
 
 def disable(tx: Transaction, person: str) -> None:
@@ -56,7 +69,7 @@ def note_spellings(tx: Transaction, account: Account) -> None:
     name = f"{account.platform}:{account.id}"
     addresses = set(filter(is_address, map(fold, account.addresses)))
     addresses = addresses if len(addresses) > 1 else set()
-    known = set(tx.connection.scalars(sa.select(SPELLINGS.c.address).filter_by(account=name)))
+    known = set(tx.connection.scalars(_ADDRESSES, {"account": name}))
     for address in known - addresses:
         tx.connection.execute(SPELLINGS.delete().filter_by(account=name, address=address))
     for address in sorted(addresses - known):
@@ -67,10 +80,7 @@ def spellings(tx: Transaction, addresses: Collection[str]) -> list[tuple[str, st
     """Each of these addresses, paired with each other one that shares an account with it."""
     if not addresses:
         return []
-    other = SPELLINGS.alias()
-    shared = (other.c.account == SPELLINGS.c.account) & (other.c.address != SPELLINGS.c.address)
-    query = sa.select(SPELLINGS.c.address, other.c.address).join(other, shared)
-    rows = tx.connection.execute(query.where(SPELLINGS.c.address.in_(addresses)))
+    rows = tx.connection.execute(_TWINS, {"addresses": list(addresses)})
     return [(address, its_twin) for address, its_twin in rows]
 
 
@@ -95,5 +105,4 @@ def save_profile(tx: Transaction, person: str, names: Collection[str], new: Prof
 
 
 def subscribers(tx: Transaction, workflow: str | None) -> list[str]:
-    wanted = SUBSCRIPTIONS.c.workflow.in_({_EVERYTHING, workflow or _EVERYTHING})
-    return list(tx.connection.scalars(sa.select(SUBSCRIPTIONS.c.person).where(wanted)))
+    return list(tx.connection.scalars(_SUBSCRIBERS, {"name": workflow}))

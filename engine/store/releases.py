@@ -10,6 +10,8 @@ from sayso.engine.store.database import Transaction
 from sayso.engine.store.tables import PUBLISHED, RELEASES
 from sayso.engine.workflow import Workflow
 
+_PUBLISHED = sa.select(PUBLISHED)
+
 
 @dataclass(frozen=True)
 class Release:
@@ -51,7 +53,7 @@ def withdraw(tx: Transaction, name: str) -> None:
 
 
 def published(tx: Transaction) -> dict[str, Published]:
-    found = tx.fetch(Published, sa.select(PUBLISHED))
+    found = tx.fetch(Published, _PUBLISHED)
     return {each.workflow: each for each in sorted(found, key=lambda each: each.workflow)}
 
 

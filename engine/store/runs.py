@@ -6,11 +6,27 @@ from datetime import datetime
 import sqlalchemy as sa
 
 from sayso.engine.state import Run, RunState, Step, Task
-from sayso.engine.status import TaskStatus
 from sayso.engine.store.database import Transaction
-from sayso.engine.store.tables import PARTICIPANTS, RUNS, STEPS, TASKS
+from sayso.engine.store.tables import PARTICIPANTS, RUNS, SHORT_OF_QUORUM, STEPS, TASKS, WAITING
 
-APPROVER = "approver"
+PARTS = OWNER, APPROVER, VOTER = "owner", "approver", "voter"
+
+_KEY = sa.bindparam("key", type_=RUNS.c.id.type)
+_RUN = sa.select(RUNS).where(RUNS.c.id == _KEY)
+_LOCKED_RUN = _RUN.with_for_update()
+_STEPS_OF_RUN = sa.select(STEPS).where(STEPS.c.run_id == _KEY).order_by(STEPS.c.number)
+_TASKS_OF_RUN = (
+    sa.select(TASKS).where(TASKS.c.run_id == _KEY).order_by(TASKS.c.position, TASKS.c.step)
+)
+_TASK = sa.select(TASKS).where(TASKS.c.id == _KEY)
+_RUN_OF_TASK = sa.select(TASKS.c.run_id).where(TASKS.c.id == _KEY)
+_UPDATE_RUN = RUNS.update().where(RUNS.c.id == _KEY)
+_UPDATE_STEP = STEPS.update().where(STEPS.c.run_id == _KEY, STEPS.c.number == sa.bindparam("step"))
+_UPDATE_TASK = TASKS.update().where(TASKS.c.id == _KEY)
+_UNLIST = {
+    table: table.delete().where(*(column == sa.bindparam(column.name) for column in table.c))
+    for table in (PARTICIPANTS, WAITING)
+}
 
 
 @dataclass(frozen=True)
@@ -21,30 +37,22 @@ class Receipt:
     request_digest: str
 
 
-def lock(tx: Transaction, run_id: str) -> None:
-    """The run's row guards all that it owns. On SQLite the write transaction does."""
-    tx.connection.execute(sa.select(RUNS.c.id).where(RUNS.c.id == run_id).with_for_update())
-
-
-def load(tx: Transaction, run_id: str) -> RunState | None:
-    run = tx.first(Run, sa.select(RUNS).where(RUNS.c.id == run_id))
+def load(tx: Transaction, run_id: str, *, lock: bool = False) -> RunState | None:
+    """A lock on the run's row guards all that it owns. On SQLite the write transaction does."""
+    run = tx.first(Run, _LOCKED_RUN if lock else _RUN, key=run_id)
     if run is None:
         return None
-    steps = sa.select(STEPS).where(STEPS.c.run_id == run_id).order_by(STEPS.c.number)
-    tasks = (
-        sa.select(TASKS).where(TASKS.c.run_id == run_id).order_by(TASKS.c.position, TASKS.c.step)
-    )
-    return RunState(run, tuple(tx.fetch(Step, steps)), {t.id: t for t in tx.fetch(Task, tasks)})
+    steps = tx.fetch(Step, _STEPS_OF_RUN, key=run_id)
+    tasks = tx.fetch(Task, _TASKS_OF_RUN, key=run_id)
+    return RunState(run, tuple(steps), {task.id: task for task in tasks})
 
 
 def task(tx: Transaction, task_id: str) -> Task | None:
-    return tx.first(Task, sa.select(TASKS).where(TASKS.c.id == task_id))
+    return tx.first(Task, _TASK, key=task_id)
 
 
 def run_of_task(tx: Transaction, task_id: str) -> str | None:
-    run_id: str | None = tx.connection.scalar(
-        sa.select(TASKS.c.run_id).where(TASKS.c.id == task_id)
-    )
+    run_id: str | None = tx.connection.scalar(_RUN_OF_TASK, {"key": task_id})
     return run_id
 
 
@@ -70,8 +78,7 @@ def overdue(tx: Transaction, now: datetime, limit: int) -> set[str]:
 
 def short_of_quorum(tx: Transaction) -> list[str]:
     """The ids of runs whose pending tasks have votes."""
-    waiting = (TASKS.c.status == TaskStatus.PENDING) & (TASKS.c.votes != [])
-    return list(tx.connection.scalars(sa.select(TASKS.c.run_id).where(waiting).distinct()))
+    return list(tx.connection.scalars(sa.select(TASKS.c.run_id).where(SHORT_OF_QUORUM).distinct()))
 
 
 def create(tx: Transaction, run: Run, key: str | None, digest: str) -> Receipt | None:
@@ -86,13 +93,11 @@ def create(tx: Transaction, run: Run, key: str | None, digest: str) -> Receipt |
 def save(tx: Transaction, before: RunState, after: RunState) -> None:
     execute, run_id = tx.connection.execute, after.run.id
     if changes := _changes(before.run, after.run):
-        execute(RUNS.update().where(RUNS.c.id == run_id), changes)
+        execute(_UPDATE_RUN, changes | {"key": run_id})
     for old_step, step in zip(before.steps, after.steps, strict=False):
         if changes := _changes(old_step, step):
-            this_step = (STEPS.c.run_id == run_id) & (STEPS.c.number == step.number)
-            execute(STEPS.update().where(this_step), changes)
-    if new_steps := after.steps[len(before.steps) :]:
-        execute(STEPS.insert(), [vars(step) for step in new_steps])
+            execute(_UPDATE_STEP, changes | {"key": run_id, "step": step.number})
+    tx.insert(STEPS, *map(vars, after.steps[len(before.steps) :]))
     for each in after.tasks.values():
         _save_task(tx, before.tasks.get(each.id), each)
 
@@ -100,18 +105,28 @@ def save(tx: Transaction, before: RunState, after: RunState) -> None:
 def _save_task(tx: Transaction, before: Task | None, after: Task) -> None:
     if before is after:
         return
-    execute = tx.connection.execute
     live = {"due_at": after.due_at, "supersede_key": after.supersede_key if after.pending else None}
     if before is None:
         fixed = {"title": after.question.title, "search_text": _search_text(after)}
-        execute(TASKS.insert(), vars(after) | live | fixed)
+        tx.insert(TASKS, vars(after) | live | fixed)
     else:
-        execute(TASKS.update().where(TASKS.c.id == after.id), _changes(before, after) | live)
+        tx.connection.execute(_UPDATE_TASK, _changes(before, after) | live | {"key": after.id})
     were, are = _participants(before) if before else set(), _participants(after)
-    for name, part in were - are:
-        execute(PARTICIPANTS.delete().filter_by(name=name, part=part, task_id=after.id))
-    if rows := [{"name": name, "part": part, "task_id": after.id} for name, part in are - were]:
-        execute(PARTICIPANTS.insert(), rows)
+    _relist(tx, PARTICIPANTS, were, are, task_id=after.id)
+    waited, wait = were if before and before.pending else set(), are if after.pending else set()
+    _relist(tx, WAITING, waited, wait, task_id=after.id, created_at=after.created_at)
+
+
+def _relist(
+    tx: Transaction,
+    table: sa.Table,
+    were: set[tuple[str, str]],
+    are: set[tuple[str, str]],
+    **task: object,
+) -> None:
+    if gone := [{"name": name, "part": part, **task} for name, part in were - are]:
+        tx.connection.execute(_UNLIST[table], gone)
+    tx.insert(table, *({"name": name, "part": part, **task} for name, part in are - were))
 
 
 def _changes(before: object, after: object) -> dict[str, object]:
@@ -120,11 +135,11 @@ def _changes(before: object, after: object) -> dict[str, object]:
 
 def _participants(task: Task) -> set[tuple[str, str]]:
     return {
-        *((name, "owner") for name in task.owners),
+        *((name, OWNER) for name in task.owners),
         *((name, APPROVER) for name in task.question.approvers or ()),
         *((handover.taker, APPROVER) for handover in task.handovers),
-        *((vote.person, "voter") for vote in task.votes),
-        *((name, "voter") for name in task.lapsed_voters),
+        *((vote.person, VOTER) for vote in task.votes),
+        *((name, VOTER) for name in task.lapsed_voters),
     }
 
 

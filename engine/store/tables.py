@@ -42,6 +42,10 @@ def json_data() -> Any:
     return Field(sa_type=Json, nullable=False)
 
 
+# Literal, because a database uses a partial index only for a query that repeats its words.
+SHORT_OF_QUORUM = sa.text("status = 'pending' AND votes != '[]'")
+
+
 class Row(SQLModel):
     # Named constraints can be changed by a later migration, on SQLite too.
     metadata = sa.MetaData(
@@ -127,6 +131,13 @@ class TaskRow(Row, table=True):
         sa.Index(None, "status", "created_at", "id"),
         sa.Index(None, "status", "expires_at", "id"),
         sa.Index(None, "resolved_at", "id"),
+        sa.Index(
+            "ix_tasks_short_of_quorum",
+            "status",
+            "run_id",
+            sqlite_where=SHORT_OF_QUORUM,
+            postgresql_where=SHORT_OF_QUORUM,
+        ),
     )
 
     id: str = words(primary_key=True)
@@ -164,6 +175,18 @@ class ParticipantRow(Row, table=True):
     name: str = words(primary_key=True)
     part: str = words(primary_key=True)
     task_id: str = words(primary_key=True, foreign_key="tasks.id", index=True)
+
+
+class WaitingRow(Row, table=True):
+    """`participants` for pending tasks alone, in order of age, so that a page reads only itself."""
+
+    __tablename__ = "waiting"
+    __table_args__ = ({"sqlite_with_rowid": False},)
+
+    name: str = words(primary_key=True)
+    created_at: datetime = Field(primary_key=True)
+    task_id: str = words(primary_key=True)
+    part: str = words(primary_key=True)
 
 
 class EventRow(Row, table=True):
@@ -318,7 +341,10 @@ class SubscriptionRow(Row, table=True):
 
 class NoticeRow(Row, table=True):
     __tablename__ = "notices"
-    __table_args__ = (sa.Index(None, "person", "created_at"),)
+    __table_args__ = (
+        sa.Index(None, "person", "created_at"),
+        sa.Index(None, "person", "seen", "created_at", "task_id"),
+    )
 
     task_id: str = words(primary_key=True, foreign_key="tasks.id")
     person: str = words(primary_key=True)
@@ -359,6 +385,7 @@ RUNS = Row.metadata.tables["runs"]
 STEPS = Row.metadata.tables["steps"]
 TASKS = Row.metadata.tables["tasks"]
 PARTICIPANTS = Row.metadata.tables["participants"]
+WAITING = Row.metadata.tables["waiting"]
 EVENTS = Row.metadata.tables["events"]
 DELIVERIES = Row.metadata.tables["deliveries"]
 NOTES = Row.metadata.tables["notes"]

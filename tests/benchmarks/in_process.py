@@ -1,5 +1,6 @@
 """Start, park, decide, finish, in process, beside LangGraph's interrupt."""
 
+import asyncio
 import sqlite3
 from contextlib import closing
 from datetime import timedelta
@@ -26,7 +27,7 @@ async def measure(folder):
     langsmith.configure(enabled=False)
     installation = Installation(folder)
     sayso = Sayso(installation.env, "http://127.0.0.1")
-    sayso.prepare()
+    await asyncio.to_thread(sayso.prepare)
     engine, started = sayso.engine, []
 
     async def ours():
