@@ -91,13 +91,14 @@ class Progress:
         steps = self.state.steps
         steps = (*steps[: step.number - 1], step, *steps[step.number :])
         running = any(each.status is StepStatus.RUNNING for each in steps)
-        run = replace(self.state.run, status=RunStatus.RUNNING if running else RunStatus.WAITING)
-        self.state = replace(self.state, run=run, steps=steps)
+        run, status = self.state.run, RunStatus.RUNNING if running else RunStatus.WAITING
+        run = run if run.status is status else replace(run, status=status)
+        self.state = RunState(run, steps, self.state.tasks)
 
     def open_step(self, node_id: str, scope: str = "", subflow: str | None = None) -> Step:
         number, now = len(self.state.steps) + 1, self.world.now
-        step = Step(self.state.run.id, number, node_id, scope, StepStatus.RUNNING, now)
-        step = replace(step, subflow=subflow)
+        run_id = self.state.run.id
+        step = Step(run_id, number, node_id, scope, StepStatus.RUNNING, now, subflow=subflow)
         self.put_step(step)
         return step
 

@@ -10,6 +10,7 @@ from enum import StrEnum
 import sqlalchemy as sa
 
 from sayso.engine.store.database import Transaction
+from sayso.engine.store.prepared import Prepared
 from sayso.engine.store.tables import CREDENTIALS
 
 
@@ -27,7 +28,9 @@ _LIVE = sa.and_(
     CREDENTIALS.c.revoked_at.is_(None),
     CREDENTIALS.c.expires_at.is_(None) | (CREDENTIALS.c.expires_at > sa.bindparam("now")),
 )
-_FIND = sa.select(CREDENTIALS).where(_LIVE, CREDENTIALS.c.digest == sa.bindparam("digest"))
+_FIND = Prepared(
+    sa.select(CREDENTIALS).where(_LIVE, CREDENTIALS.c.digest == sa.bindparam("digest"))
+)
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,4 @@
-"""Connections and transactions. A transaction is synchronous, and never spans a network call.
-
-Building a statement costs several times as much as running it, so those that every request or job
-runs are module constants, with `sa.bindparam` for their values.
-"""
+"""Connections and transactions. A transaction is synchronous, and never spans a network call."""
 
 import asyncio
 import zlib
@@ -19,6 +15,7 @@ from sqlalchemy.dialects import postgresql, sqlite
 
 from sayso.engine.errors import Invalid, Unavailable
 from sayso.engine.observers import Observers
+from sayso.engine.store.prepared import Prepared, Values
 
 T = TypeVar("T")
 
@@ -41,24 +38,34 @@ class Transaction:
         self.observers = observers
         self.after_commit: list[Callable[[], None]] = []
 
-    def fetch(self, kind: type[T], query: sa.Executable, /, **values: object) -> list[T]:
+    def run(self, statement: Prepared, *rows: Values) -> list[dict[str, Any]]:
+        """Once for each set of values."""
+        return statement.run(self.connection, rows) if rows else []
+
+    def column(self, query: Prepared, /, **values: object) -> list[Any]:
+        """The results of a query that selects one thing."""
+        return [value for row in self.run(query, values) for value in row.values()]
+
+    def fetch(self, kind: type[T], query: sa.Executable | Prepared, /, **values: object) -> list[T]:
         """Turn each row into the dataclass whose fields its columns are named after."""
         adapter: TypeAdapter[T] = _adapter(kind)  # type: ignore[arg-type]
+        if isinstance(query, Prepared):
+            return [adapter.validate_python(row) for row in self.run(query, values)]
         result = self.connection.execute(query, values)
         names = tuple(result.keys())
         return [adapter.validate_python(dict(zip(names, row, strict=True))) for row in result.all()]
 
-    def first(self, kind: type[T], query: sa.Executable, /, **values: object) -> T | None:
+    def first(
+        self, kind: type[T], query: sa.Executable | Prepared, /, **values: object
+    ) -> T | None:
         return next(iter(self.fetch(kind, query, **values)), None)
 
-    def insert(self, table: sa.Table, *rows: Mapping[str, Any]) -> None:
-        if rows:
-            self.connection.execute(_insert(table, self.connection.dialect.name), rows)
+    def insert(self, table: sa.Table, *rows: Values) -> None:
+        self.run(_plain_insert(table), *rows)
 
     def insert_if_new(self, table: sa.Table, values: Mapping[str, Any]) -> bool:
         """False if a unique key is taken. A plain insert would abort a PostgreSQL transaction."""
-        statement = _insert_if_new(table, self.connection.dialect.name)
-        return self.connection.execute(statement, values).first() is not None
+        return bool(self.run(_insert_if_new(table, self.connection.dialect.name), values))
 
     def upsert(self, table: sa.Table, values: Mapping[str, Any]) -> None:
         statement = _insert(table, self.connection.dialect.name).on_conflict_do_update(
@@ -93,12 +100,11 @@ class Database:
 
     @contextmanager
     def writing(self) -> Iterator[Transaction]:
-        with self._connected() as connection:
+        with self._connected() as connection, connection.begin():
             if self.is_sqlite:
                 connection.exec_driver_sql("BEGIN IMMEDIATE")
             transaction = Transaction(connection, self.observers)
             yield transaction
-            connection.commit()
         for action in transaction.after_commit:
             action()
 
@@ -109,7 +115,7 @@ class Database:
             if self.is_sqlite:
                 connection.exec_driver_sql("BEGIN")
             else:
-                connection.execution_options(isolation_level="REPEATABLE READ")
+                connection.execution_options(isolation_level="REPEATABLE READ").begin()
             yield Transaction(connection, self.observers)
 
     async def write(self, work: Callable[[Transaction], T], lane: Lane = Lane.ANSWERS) -> T:
@@ -183,14 +189,18 @@ def _configure_sqlite(connection: Any, _: object) -> None:
         connection.execute(f"PRAGMA {pragma}")
 
 
-@cache
 def _insert(table: sa.Table, dialect: str) -> sqlite.Insert | postgresql.Insert:
     return sqlite.insert(table) if dialect == "sqlite" else postgresql.insert(table)
 
 
 @cache
-def _insert_if_new(table: sa.Table, dialect: str) -> sa.Executable:
-    return _insert(table, dialect).on_conflict_do_nothing().returning(*table.primary_key)
+def _plain_insert(table: sa.Table) -> Prepared:
+    return Prepared(table.insert().inline())
+
+
+@cache
+def _insert_if_new(table: sa.Table, dialect: str) -> Prepared:
+    return Prepared(_insert(table, dialect).on_conflict_do_nothing().returning(*table.primary_key))
 
 
 @cache

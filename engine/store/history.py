@@ -9,10 +9,11 @@ import sqlalchemy as sa
 from sayso.engine.observers import Recorded
 from sayso.engine.state import Event, RunState
 from sayso.engine.store.database import Transaction
+from sayso.engine.store.prepared import Prepared
 from sayso.engine.store.refusals import is_surplus
 from sayso.engine.store.tables import EVENTS, RUNS, TASKS
 
-_CAUSED_BY = sa.select(EVENTS).filter_by(source_id=sa.bindparam("source_id"))
+_CAUSED_BY = Prepared(sa.select(EVENTS).filter_by(source_id=sa.bindparam("source_id")))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,6 +10,7 @@ from sayso.engine.effects import Action, Delivery, Note, OutgoingCall
 from sayso.engine.ports import MessageRef
 from sayso.engine.status import CallState
 from sayso.engine.store.database import Transaction
+from sayso.engine.store.prepared import Prepared
 from sayso.engine.store.tables import ACTIONS, CALLS, DELIVERIES, NOTES, RUNS
 
 Work = TypeVar("Work", Delivery, Note, OutgoingCall, Action)
@@ -21,10 +22,10 @@ class _Statements:
         this = table.c.id == sa.bindparam("key")
         owner = sa.select(table.c.run_id).where(this).scalar_subquery()
         due = sa.select(table).where(table.c.due_at <= sa.bindparam("now"))
-        self.get = sa.select(table).where(this)
-        self.save = table.update().where(this)
-        self.lock = sa.select(RUNS.c.id).where(RUNS.c.id == owner).with_for_update()
-        self.due = due.order_by(table.c.due_at).limit(sa.bindparam("limit"))
+        self.get = Prepared(sa.select(table).where(this))
+        self.save = Prepared(table.update().where(this))
+        self.lock = Prepared(sa.select(RUNS.c.id).where(RUNS.c.id == owner).with_for_update())
+        self.due = Prepared(due.order_by(table.c.due_at).limit(sa.bindparam("limit")))
 
 
 _STATEMENTS = {kind: _Statements(table) for kind, table in _TABLES.items()}
@@ -33,10 +34,12 @@ _OF_TASKS = (
     .where(DELIVERIES.c.task_id.in_(sa.bindparam("task_ids")))
     .order_by(DELIVERIES.c.position)
 )
-_OF_MESSAGE = sa.select(DELIVERIES).filter_by(
-    platform=sa.bindparam("platform"),
-    address=sa.bindparam("address"),
-    message_id=sa.bindparam("id"),
+_OF_MESSAGE = Prepared(
+    sa.select(DELIVERIES).filter_by(
+        platform=sa.bindparam("platform"),
+        address=sa.bindparam("address"),
+        message_id=sa.bindparam("id"),
+    )
 )
 
 
@@ -45,7 +48,7 @@ def add(tx: Transaction, work: Work) -> None:
 
 
 def save(tx: Transaction, work: Work) -> None:
-    tx.connection.execute(_STATEMENTS[type(work)].save, vars(work) | {"key": work.id})
+    tx.run(_STATEMENTS[type(work)].save, vars(work) | {"key": work.id})
 
 
 def get(tx: Transaction, kind: type[Work], work_id: str) -> Work | None:
@@ -54,7 +57,7 @@ def get(tx: Transaction, kind: type[Work], work_id: str) -> Work | None:
 
 def locked(tx: Transaction, kind: type[Work], work_id: str) -> Work | None:
     """Lock the run that owns a record, and only then read the record."""
-    tx.connection.execute(_STATEMENTS[kind].lock, {"key": work_id})
+    tx.run(_STATEMENTS[kind].lock, {"key": work_id})
     return get(tx, kind, work_id)
 
 

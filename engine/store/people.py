@@ -11,12 +11,13 @@ import sqlalchemy as sa
 from sayso.engine.people import fold, is_address
 from sayso.engine.ports import Account, Standing
 from sayso.engine.store.database import Transaction
+from sayso.engine.store.prepared import Prepared
 from sayso.engine.store.tables import ACCOUNTS, DISABLED, PROFILES, SPELLINGS, SUBSCRIPTIONS
 
 _EVERYTHING = ""
 
-_DISABLED = sa.select(DISABLED.c.person)
-_ADDRESSES = sa.select(SPELLINGS.c.address).filter_by(account=sa.bindparam("account"))
+_DISABLED = Prepared(sa.select(DISABLED.c.person))
+_ADDRESSES = Prepared(sa.select(SPELLINGS.c.address).filter_by(account=sa.bindparam("account")))
 _OTHER = SPELLINGS.alias()
 _TWINS = (
     sa.select(SPELLINGS.c.address, _OTHER.c.address)
@@ -24,8 +25,11 @@ _TWINS = (
     .where(_OTHER.c.address != SPELLINGS.c.address)
     .where(SPELLINGS.c.address.in_(sa.bindparam("addresses")))
 )
-_SUBSCRIBERS = sa.select(SUBSCRIPTIONS.c.person).where(
-    (SUBSCRIPTIONS.c.workflow == _EVERYTHING) | (SUBSCRIPTIONS.c.workflow == sa.bindparam("name"))
+_SUBSCRIBERS = Prepared(
+    sa.select(SUBSCRIPTIONS.c.person).where(
+        (SUBSCRIPTIONS.c.workflow == _EVERYTHING)
+        | (SUBSCRIPTIONS.c.workflow == sa.bindparam("name"))
+    )
 )
 
 
@@ -41,7 +45,7 @@ class Profile:
 
 
 def disabled(tx: Transaction) -> list[str]:
-    return list(tx.connection.scalars(_DISABLED))
+    return tx.column(_DISABLED)
 
 
 def disable(tx: Transaction, person: str) -> None:
@@ -69,7 +73,7 @@ def note_spellings(tx: Transaction, account: Account) -> None:
     name = f"{account.platform}:{account.id}"
     addresses = set(filter(is_address, map(fold, account.addresses)))
     addresses = addresses if len(addresses) > 1 else set()
-    known = set(tx.connection.scalars(_ADDRESSES, {"account": name}))
+    known = set(tx.column(_ADDRESSES, account=name))
     for address in known - addresses:
         tx.connection.execute(SPELLINGS.delete().filter_by(account=name, address=address))
     for address in sorted(addresses - known):
@@ -105,4 +109,4 @@ def save_profile(tx: Transaction, person: str, names: Collection[str], new: Prof
 
 
 def subscribers(tx: Transaction, workflow: str | None) -> list[str]:
-    return list(tx.connection.scalars(_SUBSCRIBERS, {"name": workflow}))
+    return tx.column(_SUBSCRIBERS, name=workflow)

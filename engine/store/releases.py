@@ -7,10 +7,11 @@ import sqlalchemy as sa
 from pydantic import JsonValue
 
 from sayso.engine.store.database import Transaction
+from sayso.engine.store.prepared import Prepared
 from sayso.engine.store.tables import PUBLISHED, RELEASES
 from sayso.engine.workflow import Workflow
 
-_PUBLISHED = sa.select(PUBLISHED)
+_PUBLISHED = Prepared(sa.select(PUBLISHED))
 
 
 @dataclass(frozen=True)

@@ -7,24 +7,26 @@ import sqlalchemy as sa
 
 from sayso.engine.state import Run, RunState, Step, Task
 from sayso.engine.store.database import Transaction
+from sayso.engine.store.prepared import Prepared
 from sayso.engine.store.tables import PARTICIPANTS, RUNS, SHORT_OF_QUORUM, STEPS, TASKS, WAITING
 
 PARTS = OWNER, APPROVER, VOTER = "owner", "approver", "voter"
 
 _KEY = sa.bindparam("key", type_=RUNS.c.id.type)
-_RUN = sa.select(RUNS).where(RUNS.c.id == _KEY)
-_LOCKED_RUN = _RUN.with_for_update()
-_STEPS_OF_RUN = sa.select(STEPS).where(STEPS.c.run_id == _KEY).order_by(STEPS.c.number)
-_TASKS_OF_RUN = (
+_SELECT_RUN = sa.select(RUNS).where(RUNS.c.id == _KEY)
+_RUN = Prepared(_SELECT_RUN)
+_LOCKED_RUN = Prepared(_SELECT_RUN.with_for_update())
+_STEPS_OF_RUN = Prepared(sa.select(STEPS).where(STEPS.c.run_id == _KEY).order_by(STEPS.c.number))
+_TASKS_OF_RUN = Prepared(
     sa.select(TASKS).where(TASKS.c.run_id == _KEY).order_by(TASKS.c.position, TASKS.c.step)
 )
-_TASK = sa.select(TASKS).where(TASKS.c.id == _KEY)
-_RUN_OF_TASK = sa.select(TASKS.c.run_id).where(TASKS.c.id == _KEY)
-_UPDATE_RUN = RUNS.update().where(RUNS.c.id == _KEY)
-_UPDATE_STEP = STEPS.update().where(STEPS.c.run_id == _KEY, STEPS.c.number == sa.bindparam("step"))
-_UPDATE_TASK = TASKS.update().where(TASKS.c.id == _KEY)
+_TASK = Prepared(sa.select(TASKS).where(TASKS.c.id == _KEY))
+_RUN_OF_TASK = Prepared(sa.select(TASKS.c.run_id).where(TASKS.c.id == _KEY))
+_UPDATE_RUN = Prepared(RUNS.update().where(RUNS.c.id == _KEY))
+_UPDATE_STEP = Prepared(STEPS.update().filter_by(run_id=_KEY, number=sa.bindparam("step")))
+_UPDATE_TASK = Prepared(TASKS.update().where(TASKS.c.id == _KEY))
 _UNLIST = {
-    table: table.delete().where(*(column == sa.bindparam(column.name) for column in table.c))
+    table: Prepared(table.delete().where(*(each == sa.bindparam(each.name) for each in table.c)))
     for table in (PARTICIPANTS, WAITING)
 }
 
@@ -52,8 +54,7 @@ def task(tx: Transaction, task_id: str) -> Task | None:
 
 
 def run_of_task(tx: Transaction, task_id: str) -> str | None:
-    run_id: str | None = tx.connection.scalar(_RUN_OF_TASK, {"key": task_id})
-    return run_id
+    return next(iter(tx.column(_RUN_OF_TASK, key=task_id)), None)
 
 
 def rivals(tx: Transaction, newer: Task, run: Run) -> list[Task]:
@@ -91,12 +92,12 @@ def create(tx: Transaction, run: Run, key: str | None, digest: str) -> Receipt |
 
 
 def save(tx: Transaction, before: RunState, after: RunState) -> None:
-    execute, run_id = tx.connection.execute, after.run.id
+    run_id = after.run.id
     if changes := _changes(before.run, after.run):
-        execute(_UPDATE_RUN, changes | {"key": run_id})
+        tx.run(_UPDATE_RUN, changes | {"key": run_id})
     for old_step, step in zip(before.steps, after.steps, strict=False):
         if changes := _changes(old_step, step):
-            execute(_UPDATE_STEP, changes | {"key": run_id, "step": step.number})
+            tx.run(_UPDATE_STEP, changes | {"key": run_id, "step": step.number})
     tx.insert(STEPS, *map(vars, after.steps[len(before.steps) :]))
     for each in after.tasks.values():
         _save_task(tx, before.tasks.get(each.id), each)
@@ -110,7 +111,7 @@ def _save_task(tx: Transaction, before: Task | None, after: Task) -> None:
         fixed = {"title": after.question.title, "search_text": _search_text(after)}
         tx.insert(TASKS, vars(after) | live | fixed)
     else:
-        tx.connection.execute(_UPDATE_TASK, _changes(before, after) | live | {"key": after.id})
+        tx.run(_UPDATE_TASK, _changes(before, after) | live | {"key": after.id})
     were, are = _participants(before) if before else set(), _participants(after)
     _relist(tx, PARTICIPANTS, were, are, task_id=after.id)
     waited, wait = were if before and before.pending else set(), are if after.pending else set()
@@ -124,8 +125,7 @@ def _relist(
     are: set[tuple[str, str]],
     **task: object,
 ) -> None:
-    if gone := [{"name": name, "part": part, **task} for name, part in were - are]:
-        tx.connection.execute(_UNLIST[table], gone)
+    tx.run(_UNLIST[table], *({"name": name, "part": part, **task} for name, part in were - are))
     tx.insert(table, *({"name": name, "part": part, **task} for name, part in are - were))
 
 

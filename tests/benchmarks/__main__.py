@@ -4,6 +4,7 @@ import argparse
 import asyncio
 import os
 import platform
+import signal
 import sqlite3
 import sys
 from importlib import import_module
@@ -27,6 +28,8 @@ def main():
         f"{os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}, {platform.system()} "
         f"{platform.machine()}, Python {platform.python_version()}, SQLite {sqlite3.sqlite_version}"
     )
+    # So that being stopped either way also stops the servers that a row started.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     missed = 0
     for name, row in rows.items():
         print(f"\n{name}: {row.__doc__.splitlines()[0]}", flush=True)

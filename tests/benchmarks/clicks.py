@@ -63,13 +63,13 @@ async def compare(slack, server, default_url, inline_url):
     theirs = (partial(alone, to, burst[0]) for to in (default_url, inline_url))
     mine, default, inline = await interleaved(ours, *theirs, rounds=ROUNDS, warm_up=WARM_UP)
     bolts_worst, worst = await slowest(inline_url), await slowest(url)
-    waiting = await server.api("GET", "/tasks?status=pending")
-    assert not waiting["items"], "a click was acknowledged, and its task still waits"
+    waiting = (await server.api("GET", f"/tasks?status=pending&limit={BURST}"))["items"]
     detail = f"Bolt's took {bolts_worst:.2f} s"
     return [
         medians("Median, to Bolt's", mine, default, at_most=4),
         medians("Median, to Bolt's with process_before_response", mine, inline),
         Figure(f"Slowest of {BURST} at once", worst, detail, at_most=3, unit=" s"),
+        Figure("Clicks that decided nothing", len(waiting), "", at_most=0, unit=""),
     ]
 
 

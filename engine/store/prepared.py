@@ -1,0 +1,78 @@
+"""Statements that are compiled once, and then run on the driver's own cursor.
+
+SQLAlchemy still writes the SQL and converts the values. What is skipped is its work for each
+execution, which for a query of one row costs several times what the database does.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy.sql.compiler import SQLCompiler
+
+Values = Mapping[str, Any]
+Statement = sa.Select[*tuple[Any, ...]] | sa.Insert | sa.Update | sa.Delete
+
+
+class Prepared:
+    """Its values are `sa.bindparam`s, or the columns to write. It cannot take a list for `IN`."""
+
+    def __init__(self, statement: Statement) -> None:
+        self._statement = statement
+        self._plans: dict[tuple[str, ...], _Plan] = {}
+
+    def run(self, connection: sa.Connection, rows: Sequence[Values]) -> list[dict[str, Any]]:
+        """Once for each of `rows`, which have the same keys. Only a single one gives results.
+
+        The connection must have begun a transaction, since SQLAlchemy does not see this statement.
+        """
+        dialect = connection.dialect
+        key = (dialect.name, *rows[0])
+        if (plan := self._plans.get(key)) is None:
+            plan = self._plans[key] = _Plan(self._statement, dialect, list(rows[0]))
+        try:
+            with closing(connection.connection.cursor()) as cursor:
+                if len(rows) > 1:
+                    cursor.executemany(plan.sql, [plan.parameters(row) for row in rows])
+                    return []
+                cursor.execute(plan.sql, plan.parameters(rows[0]))
+                return plan.results(cursor) if cursor.description else []
+        except dialect.loaded_dbapi.Error as error:
+            raise sa.exc.DBAPIError(plan.sql, None, error) from error
+
+
+class _Plan:
+    def __init__(self, statement: Statement, dialect: sa.Dialect, keys: list[str]) -> None:
+        compiled = statement.compile(dialect=dialect, column_keys=keys)
+        assert isinstance(compiled, SQLCompiler)
+        binds = {name: compiled.binds[name] for name in compiled.params}
+        self.sql = compiled.string
+        self._dialect = dialect
+        self._names = None if compiled.positional else list(binds)
+        self._constants = {name: bind.value for name, bind in binds.items() if not bind.required}
+        self._writers = [
+            (name, binds[name].type.dialect_impl(dialect).bind_processor(dialect))
+            for name in compiled.positiontup or binds
+        ]
+        self._columns = statement.exported_columns
+        self._readers: list[tuple[str, Callable[[Any], Any] | None]] = []
+
+    def parameters(self, given: Values) -> Any:
+        row = {**self._constants, **given}
+        values = [write(row[name]) if write else row[name] for name, write in self._writers]
+        return values if self._names is None else dict(zip(self._names, values, strict=True))
+
+    def results(self, cursor: Any) -> list[dict[str, Any]]:
+        # Made from the first result, since some depend on the type that the database reports.
+        self._readers = self._readers or [
+            (name, column.type.dialect_impl(self._dialect).result_processor(self._dialect, kind))
+            for column, (name, kind, *_) in zip(self._columns, cursor.description, strict=True)
+        ]
+        return [
+            {
+                name: read(value) if read else value
+                for (name, read), value in zip(self._readers, row, strict=True)
+            }
+            for row in cursor.fetchall()
+        ]
