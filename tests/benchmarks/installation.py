@@ -65,9 +65,11 @@ class Installation:
         port, log = free_port(), self.folder / "server.log"
         command = [sys.executable, "-m", "sayso.bot", "serve", "--port", str(port)]
         url = f"http://{HOST}:{port}"
+        # Dropped well before the server would drop them, which could be as a request sets out.
+        connections = aiohttp.TCPConnector(limit=0, keepalive_timeout=1)
         async with (
             serving(command, port, log, env=self.env, cwd=self.folder) as process,
-            aiohttp.ClientSession(url, connector=aiohttp.TCPConnector(limit=0)) as http,
+            aiohttp.ClientSession(url, connector=connections) as http,
         ):
             async with http.get("/healthz") as response:
                 assert response.status == 200, log.read_text()
