@@ -179,7 +179,8 @@ def _create_engine(given: str | sa.URL) -> sa.Engine:
         )
     # Not SQLAlchemy's usual `begin` hook, because DBOS issues BEGIN itself on this engine.
     settings = {"isolation_level": "IMMEDIATE", "timeout": BUSY_SECONDS}
-    engine = sa.create_engine(url, connect_args=settings, **options)
+    # The connection that wrote last is the only one whose cache of pages is still good.
+    engine = sa.create_engine(url, connect_args=settings, pool_use_lifo=True, **options)
     sa.event.listen(engine, "connect", _configure_sqlite)
     return engine
 
@@ -187,6 +188,8 @@ def _create_engine(given: str | sa.URL) -> sa.Engine:
 def _configure_sqlite(connection: Any, _: object) -> None:
     for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON"):
         connection.execute(f"PRAGMA {pragma}")
+    # Commits rewrite the same few pages, which a longer log copies to the database less often.
+    connection.execute("PRAGMA wal_autocheckpoint=4000")
 
 
 def _insert(table: sa.Table, dialect: str) -> sqlite.Insert | postgresql.Insert:
