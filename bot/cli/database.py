@@ -1,9 +1,9 @@
 """`db backup` and `db copy`."""
 
-from tempfile import TemporaryDirectory
 from contextlib import closing
 from datetime import UTC, datetime
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated
 
 import typer

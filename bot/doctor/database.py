@@ -48,9 +48,6 @@ def _sqlite(path: Path) -> str:
 
 def _postgresql(database: Database) -> str:
     url = database.engine.url
-    # The rest of the password was read as the host, which any other error would show.
-    if "@" in f"{url.host}{url.database}":
-        raise Invalid("SAYSO_DATABASE_URL: write an @ in the password as %40.")
     name = f"{url.database} on PostgreSQL"
     try:
         with database.reading() as tx:

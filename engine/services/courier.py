@@ -1,6 +1,5 @@
 """The delivery job: bring one message up to date with its task or step as it is now."""
 
-import asyncio
 import logging
 from collections.abc import Mapping
 from contextlib import suppress

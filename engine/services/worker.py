@@ -4,7 +4,6 @@ Its start is committed before the attempt, and its result with the step's next m
 never sought twice, and a start with no result is known for what it is.
 """
 
-from sayso.engine.services.outages import write_patiently
 import asyncio
 import logging
 import time
@@ -23,13 +22,14 @@ from sayso.engine.ports import Permanent, TryLater
 from sayso.engine.progress import Progress
 from sayso.engine.services.context import Context
 from sayso.engine.services.ledger import Ledger
+from sayso.engine.services.outages import write_patiently
 from sayso.engine.services.performer import Attempt, Performer, Returned, Said, Upshot
 from sayso.engine.services.scheduler import Scheduler
 from sayso.engine.services.toolshed import Toolshed
 from sayso.engine.state import Step
 from sayso.engine.status import ActionKind, CallState
 from sayso.engine.store import conversations, outbox
-from sayso.engine.store.database import Lane, Transaction
+from sayso.engine.store.database import Transaction
 from sayso.engine.values import well_formed
 
 log = logging.getLogger(__name__)
@@ -100,7 +100,9 @@ class Worker:
                 recalled=conversations.recalled(tx, step, terms.memory),
             )
         elif action.started_at and not terms.idempotent:
-            raise Permanent(f"uncertain: sayso stopped, or lost its database, while {action.name} ran. {UNCERTAIN}.")
+            raise Permanent(
+                f"uncertain: sayso stopped, or lost its database, while {action.name} ran. {UNCERTAIN}."
+            )
         elif terms.needs_approval and not action.approved:
             raise Permanent(f"{action.name} now needs approval, and this call has none")
         if action.started_at and action.attempts >= MAX_CUT_SHORT:

@@ -20,6 +20,7 @@ from sayso.engine.store.prepared import Prepared, Values
 T = TypeVar("T")
 
 BUSY_SECONDS = 10
+FROZEN_SECONDS = 15
 DEADLOCK_ATTEMPTS = 5
 _DEADLOCK = "40P01"
 
@@ -170,9 +171,18 @@ def _create_engine(given: str | sa.URL) -> sa.Engine:
         url = sa.URL.create("unreadable")
     options: dict[str, Any] = {"hide_parameters": True, "pool_size": 10, "max_overflow": 20}
     if url.get_backend_name() in ("postgresql", "postgres"):
+        # The rest of the password was read as the host, which any other error would show.
+        if "@" in f"{url.host}" or (url.password and "@" in f"{url.database}"):
+            raise Invalid("The database's URL: write an @ in the password as %40.")
         url = url.set(drivername="postgresql+psycopg")
-        patience = {"connect_timeout": BUSY_SECONDS}
-        return sa.create_engine(url, pool_pre_ping=True, connect_args=patience, **options)
+        patience = {
+            "connect_timeout": BUSY_SECONDS,
+            "keepalives_idle": BUSY_SECONDS,
+            "tcp_user_timeout": 3 * BUSY_SECONDS * 1000,
+        }
+        engine = sa.create_engine(url, pool_pre_ping=True, connect_args=patience, **options)
+        sa.event.listen(engine, "connect", _configure_postgresql)
+        return engine
     if url.drivername != "sqlite" or url.database in (None, "", ":memory:"):
         raise Invalid(
             "SAYSO_DATABASE_URL: should be sqlite:///PATH or postgresql://USER:PASSWORD@HOST/NAME"
@@ -183,6 +193,12 @@ def _create_engine(given: str | sa.URL) -> sa.Engine:
     engine = sa.create_engine(url, connect_args=settings, pool_use_lifo=True, **options)
     sa.event.listen(engine, "connect", _configure_sqlite)
     return engine
+
+
+def _configure_postgresql(connection: Any, _: object) -> None:
+    # A replica that is frozen or cut off would otherwise keep its locks, and stall the others.
+    connection.execute(f"SET idle_in_transaction_session_timeout = '{FROZEN_SECONDS}s'")
+    connection.commit()
 
 
 def _configure_sqlite(connection: Any, _: object) -> None:

@@ -97,7 +97,10 @@ def test_a_tool_that_a_crash_cut_short_is_uncertain_unless_idempotent(
     hang.clear()
     serve()
 
-    assert "uncertain: sayso stopped, or lost its database, while send ran" in installation.finished(once)["error"]
+    assert (
+        "uncertain: sayso stopped, or lost its database, while send ran"
+        in installation.finished(once)["error"]
+    )
     assert installation.finished(again)["output"] == {"ok": True}
     assert sorted(call.path for call in receiver.calls) == ["/access", "/access", "/blog"]
 

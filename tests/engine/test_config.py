@@ -1,10 +1,9 @@
 import pytest
 
-from sayso.engine.errors import Invalid
-from tests.support.rules import example_config
 from sayso.bot.platforms import ADDRESS_FORMATS
 from sayso.engine.config import load_config
 from sayso.engine.errors import Invalid
+from tests.support.rules import example_config
 
 
 @pytest.fixture
