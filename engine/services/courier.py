@@ -243,7 +243,7 @@ class Courier:
         shown = attempt.delivery.wanted
         delivery = replace(delivery, state=state, shown=shown, error=None, attempts=0)
         if _replaced(delivery, attempt):
-            # If this replica was paused, the newer job may have been and gone, and been overwritten.
+            # If this replica was paused, it may have overwritten what the newer job showed.
             self._copies.refresh(tx, delivery)
         elif delivery.wanted > shown:
             self._scheduler.schedule(tx, delivery, BETWEEN_PROGRESS_EDITS)
