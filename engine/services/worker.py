@@ -100,9 +100,8 @@ class Worker:
                 recalled=conversations.recalled(tx, step, terms.memory),
             )
         elif action.started_at and not terms.idempotent:
-            raise Permanent(
-                f"uncertain: sayso stopped, or lost its database, while {action.name} ran. {UNCERTAIN}."
-            )
+            cause = f"sayso stopped, or lost its database, while {action.name} ran"
+            raise Permanent(f"uncertain: {cause}. {UNCERTAIN}.")
         elif terms.needs_approval and not action.approved:
             raise Permanent(f"{action.name} now needs approval, and this call has none")
         if action.started_at and action.attempts >= MAX_CUT_SHORT:

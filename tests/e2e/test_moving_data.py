@@ -91,9 +91,10 @@ def test_retention_deletes_only_what_ended_long_ago_and_is_done(clerk, office, r
     owing = server.ask(timeout="300d", callback="notify-ci")
     server.answer(owing, ANA)
     wait_for(lambda: len(receiver.calls) == 2)
+    server.stop()
     server.skip_ahead(days=2)
-    server.answer(recent, ANA)
-    assert rows_of(server.start(), old["id"]) >= {"actions", "conversations", "deliveries", "tasks"}
+    server.start().answer(recent, ANA)
+    assert rows_of(server, old["id"]) >= {"actions", "conversations", "deliveries", "tasks"}
 
     server.config["retention"] = "1d"
     server.start()
