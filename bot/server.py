@@ -16,10 +16,14 @@ def listen(host: str, port: int) -> socket.socket:
     """Port 0 takes any free one."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        return socket.create_server((host, port), family=family, backlog=2048)
+        listener = socket.create_server((host, port), family=family, backlog=2048)
     except OSError as error:
         cause = str(error.strerror).partition(" (while")[0]
         raise Invalid(f"Cannot listen on {host} port {port}: {cause}.") from None
+    # asyncio does this only for sockets of its own. Without it, each reply on a kept connection
+    # waits 40 ms between its head and its body.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def url_of(listener: socket.socket) -> str:

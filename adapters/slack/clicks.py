@@ -58,7 +58,7 @@ class Clicks:
         elif reply.kind is not ReplyKind.DECIDED or not visit.channel:
             await self._visitors.tell(visit, reply.text)
         if visit.channel and reply.kind in (ReplyKind.DECIDED, ReplyKind.COUNTED):
-            self._background.start(self._home.publish(account))
+            self._background.start(self._home.refresh(account))
 
     async def _ask_the_desk(self, click: Click, account: Account) -> Reply:
         desk, action = self._desk, click.action

@@ -13,12 +13,26 @@ from sayso.engine.services.concierge import Concierge
 
 log = logging.getLogger(__name__)
 
+BETWEEN_REFRESHES = 0.1
+
 
 class Home:
     def __init__(self, api: SlackApi, concierge: Concierge) -> None:
         self._api = api
         self._concierge = concierge
         self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._stale: set[str] = set()
+        self._refreshing = asyncio.Lock()
+
+    async def refresh(self, account: Account) -> None:
+        """After an answer. Paced, so that a burst of clicks is acknowledged first."""
+        if account.id in self._stale:
+            return
+        self._stale.add(account.id)
+        async with self._refreshing:
+            self._stale.remove(account.id)
+            await self.publish(account)
+            await asyncio.sleep(BETWEEN_REFRESHES)
 
     async def publish(self, account: Account, news: str | None = None) -> None:
         """A failure is only logged: the tab is published again whenever it is opened."""

@@ -67,7 +67,7 @@ class Submissions:
     async def _answer(self, submission: Submission, account: Account) -> Json:
         view, reply = submission.view, await self._ask_the_desk(submission, account)
         if reply.kind in (ReplyKind.DECIDED, ReplyKind.COUNTED, ReplyKind.LATE):
-            self._background.start(self._home.publish(account))
+            self._background.start(self._home.refresh(account))
         match reply.kind:
             case ReplyKind.DECIDED:
                 return _CLOSE

@@ -63,11 +63,15 @@ class Concierge:
         person, url = await self._person(account), self._context.public_url
 
         def work(tx: Transaction) -> Inbox:
-            names = self._context.config.directory.names_for(person)
-            query = TaskQuery([TaskStatus.PENDING], as_approver=True, limit=SEARCHED)
-            named, rest = listing.page(tx, Viewer(names, sees_all=False), query)
-            directory = self._context.directory(tx, named)
-            tasks = [task for task in named if person in policy.awaited(task, directory)]
+            viewer = Viewer(self._context.config.directory.names_for(person), sees_all=False)
+            # This follows every click, and the newest few are nearly always enough.
+            for searched in (limit + 1, SEARCHED):
+                query = TaskQuery([TaskStatus.PENDING], as_approver=True, limit=searched)
+                named, rest = listing.page(tx, viewer, query)
+                directory = self._context.directory(tx, named)
+                tasks = [task for task in named if person in policy.awaited(task, directory)]
+                if len(tasks) >= limit or not rest:
+                    break
             views = [view_task(task, url) for task in tasks[:limit]]
             return Inbox(views, bool(tasks[limit:] or rest), f"{url}/approvals")
 
