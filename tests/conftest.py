@@ -1,3 +1,4 @@
+import logging
 import os
 
 import pytest
@@ -17,6 +18,18 @@ pytest_plugins = [
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _logging_as_it_was():
+    """A command that is run in this process sets up logging, which must not outlast its test."""
+    root, own = logging.getLogger(), logging.getLogger("sayso")
+    levels, handlers = (root.level, own.level), list(root.handlers)
+    yield
+    root.setLevel(levels[0])
+    own.setLevel(levels[1])
+    for added in set(root.handlers).difference(handlers):
+        root.removeHandler(added)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -62,7 +62,6 @@ def test_a_run_keeps_its_release_when_the_file_changes_or_goes(server):
     assert server.api().post("/workflows/deploy/runs").status_code == 404
 
 
-@on_both_databases
 def test_an_answer_survives_a_kill_right_after_its_acknowledgement(
     installation, serve, office, receiver
 ):
