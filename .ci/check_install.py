@@ -30,7 +30,7 @@ def build_wheel(folder: Path) -> str:
 
 def check(source: str, folder: Path) -> None:
     venv.create(folder / "venv", with_pip=True)
-    subprocess.run([folder / "venv/bin/pip", "install", source], check=True)
+    subprocess.run([folder / "venv/bin/pip", "install", "--no-compile", source], check=True)
     sayso = folder / "venv/bin/sayso"
     for command in ("init", "validate", "manifest slack", "token list"):
         subprocess.run([sayso, *command.split()], cwd=folder, check=True, stdout=subprocess.PIPE)
