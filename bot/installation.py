@@ -28,7 +28,8 @@ def open_database(settings: ServerSettings) -> Database:
     if settings.database_url:
         return Database(settings.database_url.get_secret_value())
     # A command run in the wrong folder must not start a second, empty database there.
-    path = _existing_config(settings).parent.absolute() / "sayso.db"
+    _existing_config(settings)
+    path = settings.default_database
     # It holds every question and answer. SQLite reports any reason why it cannot be made.
     with suppress(OSError):
         path.touch(0o600, exist_ok=False)

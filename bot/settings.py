@@ -40,6 +40,10 @@ class ServerSettings(EnvSettings):
     """How long the jobs under way get to finish, when the server is told to stop."""
 
     @property
+    def default_database(self) -> Path:
+        return self.config.parent.absolute() / "sayso.db"
+
+    @property
     def workflows(self) -> Path:
         return self.config.parent / "workflows"
 

@@ -5,21 +5,19 @@ from contextlib import closing
 from pathlib import Path
 
 import sqlalchemy as sa
-from alembic.runtime.migration import MigrationContext
-from alembic.script import ScriptDirectory
 
 from sayso.adapters.findings import Caveat
 from sayso.bot.settings import ServerSettings
 from sayso.engine.errors import Invalid
 from sayso.engine.store.database import Database, DatabaseFault
-from sayso.engine.store.migrate import VERSION_TABLE, alembic_config
+from sayso.engine.store.migrate import formats
 
 _IF_UNEXPECTED = "If you expected data there, check SAYSO_DATABASE_URL and SAYSO_CONFIG."
 
 
 def check_database(settings: ServerSettings) -> str:
     if settings.database_url is None:
-        return _sqlite(settings.config.parent.absolute() / "sayso.db")
+        return _sqlite(settings.default_database)
     with closing(Database(settings.database_url.get_secret_value())) as database:
         if database.is_sqlite:
             return _sqlite(Path(str(database.engine.url.database)).absolute())
@@ -60,15 +58,11 @@ def _postgresql(database: Database) -> str:
 
 
 def _format(name: str, connection: sa.Connection) -> str:
-    context = MigrationContext.configure(connection, opts={"version_table": VERSION_TABLE})
-    scripts = ScriptDirectory.from_config(alembic_config(connection))
-    current, latest = context.get_current_revision(), scripts.get_current_head()
+    current, latest = formats(connection, name)
     if current is None:
         raise Caveat(
             f"{name} has no tables of sayso's, so `sayso serve` will make them. {_IF_UNEXPECTED}"
         )
-    if current not in {script.revision for script in scripts.walk_revisions()}:
-        raise Invalid(f"{name} was written by a newer sayso (format {current}). Upgrade sayso.")
     if current != latest:
         raise Caveat(
             f"{name} has format {current}. Back it up: `sayso serve` will migrate it to {latest}."

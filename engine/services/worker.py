@@ -182,8 +182,9 @@ class Worker:
 
     def _terms(self, action: Action, step: Step) -> AgentConfig | ToolConfig:
         agent = self._agent(step)
-        is_a_turn = agent and action.kind is ActionKind.MODEL
-        return agent if agent and is_a_turn else self._toolshed.terms(action.name)
+        if agent and action.kind is ActionKind.MODEL:
+            return agent
+        return self._toolshed.terms(action.name)
 
     def _agent(self, step: Step) -> AgentConfig | None:
         if step.assignment is None:

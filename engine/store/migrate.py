@@ -24,13 +24,16 @@ def alembic_config(connection: sa.Connection) -> Config:
 def migrate(database: Database) -> None:
     """All or nothing, and safe to call from several processes at once."""
     with database.writing() as transaction:
-        connection = transaction.connection
         transaction.take_turns(VERSION_TABLE)
-        config = alembic_config(connection)
-        context = MigrationContext.configure(connection, opts={"version_table": VERSION_TABLE})
-        known = {script.revision for script in ScriptDirectory.from_config(config).walk_revisions()}
-        if (current := context.get_current_revision()) and current not in known:
-            raise Invalid(
-                f"This database was written by a newer sayso (format {current}). Upgrade sayso."
-            )
-        command.upgrade(config, "head")
+        formats(transaction.connection, "This database")
+        command.upgrade(alembic_config(transaction.connection), "head")
+
+
+def formats(connection: sa.Connection, name: str) -> tuple[str | None, str | None]:
+    """The database's and this version's. Raises `Invalid` if a newer version wrote it."""
+    context = MigrationContext.configure(connection, opts={"version_table": VERSION_TABLE})
+    scripts = ScriptDirectory.from_config(alembic_config(connection))
+    current = context.get_current_revision()
+    if current and current not in {script.revision for script in scripts.walk_revisions()}:
+        raise Invalid(f"{name} was written by a newer sayso (format {current}). Upgrade sayso.")
+    return current, scripts.get_current_head()
