@@ -31,6 +31,7 @@ from sayso.engine.durations import parse_duration
 from sayso.engine.errors import Invalid, Unavailable
 from sayso.engine.services.context import Clock, utc_now
 from sayso.engine.services.engine import Engine
+from sayso.engine.tickets.services.office import TicketOffice
 
 
 class Sayso:
@@ -55,6 +56,7 @@ class Sayso:
         self.engine = Engine(
             open_database(settings), config, folder, settings.workflows, self.public_url, clock
         )
+        self.engine.extend(TicketOffice(self.engine))
         self.engine.context.database.observers.history.listeners.append(log_history)
         self._metrics = Metrics(env, self.engine.context)
         self._secrets += self._metrics.secrets

@@ -12,8 +12,11 @@ log = logging.getLogger("sayso.history")
 _KEYS = (
     *("via", "outcome", "status", "code", "platform", "channel", "connection"),
     *("person", "to", "holder", "id", "method", "name", "release", "runs"),
+    *("project", "ticket", "agent", "assignee"),
 )
-_FAILURES = frozenset({"delivery_failed", "call_failed", "tool_failed"})
+_FAILURES = frozenset(
+    {"delivery_failed", "call_failed", "tool_failed", "turn_failed", "execution_stopped"}
+)
 _ROUTINE = frozenset({"posted", "reminded", "agent_said", "tool_returned"})
 
 

@@ -12,7 +12,11 @@ from sayso.engine.config import Config, load_config
 from sayso.engine.errors import Invalid
 from sayso.engine.store.database import Database, Transaction
 from sayso.engine.store.migrate import migrate
+from sayso.engine.tickets.nodes import register_nodes
 from sayso.engine.workflow_files import read_workflows, workflow_paths, workflows_of
+
+# Here, because whatever reads a workflow reads the config first.
+register_nodes()
 
 
 def read_config(settings: ServerSettings) -> Config:

@@ -125,6 +125,17 @@ class Action:
 
 
 @dataclass(frozen=True)
+class Errand:
+    """Work for the run's extension. It stays in the database, so it is done before the commit."""
+
+    step: int
+    name: str
+    args: dict[str, JsonValue]
+    request_id: str | None = None
+    """The model's id for this call, if an agent asked for it."""
+
+
+@dataclass(frozen=True)
 class TaskAsked:
     """Post the task to its channels."""
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from sayso.engine.errors import Place, Problem, unknown
-from sayso.engine.nodes.base import ERROR, EXPIRED, REJECTED, Node
+from sayso.engine.nodes.base import ERROR, EXPIRED, REJECTED, FinalNode, Node
 from sayso.engine.nodes.end import EndNode
 from sayso.engine.nodes.loop import LoopNode
 from sayso.engine.nodes.parallel import JoinNode, ParallelNode
@@ -39,6 +39,16 @@ def _link_problems(start: str, nodes: Nodes) -> Iterator[Problem]:
                 yield Problem(place, f"{target!r} is already the join of {joined[target]!r}")
 
 
+def main_path(start: str, nodes: Nodes) -> list[str]:
+    """The nodes at which a run could begin: no join, and none within a branch or a loop."""
+    regions = _Regions(start, nodes)
+    return [
+        node_id
+        for node_id, node in nodes.items()
+        if not isinstance(node, JoinNode) and not regions.is_nested(node_id)
+    ]
+
+
 @dataclass(frozen=True, eq=False)
 class _Region:
     """The nodes that one strand can visit."""
@@ -61,6 +71,9 @@ class _Regions:
         while self._unwalked:
             self._walk(*self._unwalked.popleft())
 
+    def is_nested(self, node_id: str) -> bool:
+        return node_id in self._homes and self._homes[node_id].exit is not None
+
     def _walk(self, region: _Region, place: Place, first: str) -> None:
         if first == region.exit:
             self.problems.append(Problem(place, f"{region.name} needs a node of its own"))
@@ -77,7 +90,7 @@ class _Regions:
     def _objection(self, region: _Region, place: Place, node_id: str) -> str | None:
         node = self._nodes[node_id]
         cure = f"{region.name} can leave only through {region.exit!r}{_refusing(region, place)}"
-        if isinstance(node, EndNode):
+        if isinstance(node, FinalNode):
             return f"{node_id!r} is an end, but {cure}" if region.in_a_branch else None
         if home := self._homes.get(node_id):
             return f"{node_id!r} belongs to {home.name}; nodes are not shared, and {cure}"

@@ -27,6 +27,11 @@ def is_agent(actor: str) -> bool:
     return actor.startswith(AGENT_PREFIX)
 
 
+def as_agent(name: str) -> str:
+    """From its bare name, or from `agent:NAME`."""
+    return AGENT_PREFIX + name.removeprefix(AGENT_PREFIX)
+
+
 def agent(name: str) -> str:
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._-]{0,63}", name):
         raise Invalid("An agent's name is up to 64 letters, digits, '.', '_' and '-'.")

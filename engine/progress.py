@@ -14,6 +14,7 @@ from sayso.engine.durations import parse_duration
 from sayso.engine.effects import (
     Action,
     Effect,
+    Errand,
     StepProgressed,
     TaskAsked,
     TaskChanged,
@@ -56,6 +57,7 @@ class Progress:
         self.world = world
         self.events: list[Event] = []
         self.effects: list[Effect] = []
+        self.errands: list[Errand] = []
         self.workflow = workflow
         self.subflows = subflows or {}
         self.steps_entered = 0

@@ -57,4 +57,10 @@ def may_see_run(state: RunState, actor: str, directory: Directory) -> bool:
 
 def may_read_every_step(run: Run, actor: str, directory: Directory) -> bool:
     """Anyone else who sees the run reads only the steps that asked them something."""
-    return directory.reads_all(actor) or may_manage(run.owners, actor, directory)
+    readers = [*run.owners, *(run.setting.readers if run.setting else ())]
+    return directory.reads_all(actor) or actor in directory.records(readers)
+
+
+def started(run: Run, actor: str, directory: Directory) -> bool:
+    """Not whom it was started for, since anyone may name anyone as its requester."""
+    return actor == directory.record(run.started_by)

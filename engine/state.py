@@ -6,7 +6,7 @@ from datetime import datetime
 
 from pydantic import JsonValue
 
-from sayso.engine.agent_ports import Result
+from sayso.engine.agent_ports import Result, ToolSpec
 from sayso.engine.durations import parse_duration
 from sayso.engine.forms import FormField, Option
 from sayso.engine.status import Outcome, QuestionKind, RunStatus, StepStatus, TaskStatus
@@ -80,6 +80,18 @@ class Handover:
 
 
 @dataclass(frozen=True)
+class Setting:
+    """The larger work that a run is part of, which an extension of the engine looks after."""
+
+    extension: str
+    id: str
+    names: dict[str, JsonValue]
+    """What its expressions also see."""
+    readers: list[str]
+    """People who may read every step, although it was not started by them or for them."""
+
+
+@dataclass(frozen=True)
 class Run:
     id: str
     workflow: str | None
@@ -103,6 +115,7 @@ class Run:
     """Spent so far in calls to connections, tools and models."""
     data_bytes: int = 0
     """The size of all that it has rendered for its steps to keep."""
+    setting: Setting | None = None
 
     @property
     def owners(self) -> list[str]:
@@ -119,6 +132,15 @@ class Oversight:
 
 
 @dataclass(frozen=True)
+class ErrandTool:
+    """Lets a model ask for an errand of the same name."""
+
+    spec: ToolSpec
+    fixed: dict[str, JsonValue]
+    """The arguments that the workflow gives, and the model cannot."""
+
+
+@dataclass(frozen=True)
 class Assignment:
     """What an agent step was asked to do."""
 
@@ -127,6 +149,7 @@ class Assignment:
     memory: str | None
     oversight: Oversight | None
     """None means that it never pauses."""
+    errands: tuple[ErrandTool, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -267,6 +290,8 @@ class Event:
     source_id: str | None = None
     """The platform's id for the click or reply behind it, by which a resend is known."""
     step: int | None = None
+    subject: str | None = None
+    """An extension's id for what it concerns."""
 
 
 @dataclass(frozen=True)

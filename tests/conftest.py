@@ -13,6 +13,7 @@ pytest_plugins = [
     "tests.support.server",
     "tests.support.office",
     "tests.support.agents",
+    "tests.support.tickets",
     "tests.support.processes",
 ]
 

@@ -15,7 +15,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from sayso.bot.api import responses, studio
+from sayso.bot.api import responses, studio, tickets
 from sayso.bot.api.openapi import describe
 from sayso.bot.api.operations import OPERATIONS, Call, Operation
 from sayso.bot.api.shapes import MAX_KEY_LENGTH, check_values
@@ -42,7 +42,7 @@ register_url_convertor("path", _AnyPath())
 
 
 def build_api(engine: Engine) -> Starlette:
-    operations = (*OPERATIONS, *studio.OPERATIONS)
+    operations = (*OPERATIONS, *studio.OPERATIONS, *tickets.OPERATIONS)
     description = describe(operations, engine.context.public_url)
     routes = [Route("/openapi.json", lambda _: JSONResponse(description))]
     # One route for each path, so that a 405's Allow header names all of its methods.

@@ -16,7 +16,7 @@ _ERRORS = {
     "401": "The token is missing, unknown, expired or revoked.",
     "403": "You may not do this.",
     "404": "It is unknown, or not visible to you.",
-    "409": "It has already ended, or the Idempotency-Key was used for another request.",
+    "409": "Its state does not allow this, or the Idempotency-Key was used for another request.",
     "413": "The body is over 1 MiB.",
     "422": "The request is invalid. `detail` names the field.",
     "429": "The token has sent too many requests. Nothing was done.",
@@ -27,7 +27,7 @@ _RETRY_AFTER = {
     "required": True,
     "schema": {"type": "integer", "minimum": 1},
 }
-_ONLY_ON_POST = ("409", "413")
+_NEVER_ON_GET = ("409", "413")
 
 
 def describe(operations: Sequence[Operation], public_url: str) -> dict[str, Any]:
@@ -58,7 +58,7 @@ def _entry(operation: Operation) -> dict[str, Any]:
         responses["200"]["description"] = "What this Idempotency-Key created earlier."
         responses["201"] = {"description": "Created.", **_content(operation.returns)}
     for status, description in sorted({**_ERRORS, **operation.errors}.items()):
-        if operation.method == "POST" or status not in _ONLY_ON_POST:
+        if operation.method != "GET" or status not in _NEVER_ON_GET:
             responses[status] = {"description": description, **_content(Error)}
     responses["429"]["headers"] = {"Retry-After": _RETRY_AFTER}
     entry: dict[str, Any] = {

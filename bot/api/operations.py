@@ -3,7 +3,7 @@
 from asyncio import Semaphore
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
 
 from pydantic import BaseModel
 from starlette.responses import Response
@@ -21,7 +21,6 @@ from sayso.bot.api.shapes import (
 from sayso.bot.downloads import audit_download
 from sayso.engine.answers import Answer
 from sayso.engine.audit_export import FORMATS
-from sayso.engine.errors import InvalidFields
 from sayso.engine.question import QuestionSpec
 from sayso.engine.resources import EventResource, RunEventResource, RunResource, TaskResource
 from sayso.engine.services.engine import Engine
@@ -33,6 +32,10 @@ from sayso.engine.store.listing import TaskQuery
 from sayso.engine.values import Document
 
 VIA = "api"
+
+
+class HasHistory(Protocol):
+    async def history(self, actor: str, id: str, /, *, skip: int, limit: int) -> list[Event]: ...
 
 
 @dataclass
@@ -66,6 +69,12 @@ class Call:
 
     def run(self, state: RunState) -> RunResource:
         return RunResource.of(state, self.engine.context.public_url)
+
+    async def history(self, of: HasHistory) -> tuple[list[Event], str | None]:
+        """A page of it, and the next one's cursor."""
+        skip, limit = self.query.skip, self.query.limit
+        events = await of.history(self.actor, self.path["id"], skip=skip, limit=limit + 1)
+        return events[:limit], str(skip + limit) if len(events) > limit else None
 
 
 @dataclass(frozen=True)
@@ -137,23 +146,14 @@ async def delegate_task(call: Call) -> TaskResource:
 
 async def get_task_history(call: Call) -> EventList:
     """List all that happened to a task, oldest first."""
-    events, cursor = await _history(call, call.tasks)
+    events, cursor = await call.history(call.tasks)
     return EventList(items=[EventResource.of(event) for event in events], next=cursor)
 
 
 async def get_run_history(call: Call) -> RunEventList:
     """List what happened in a run, its agents' work included, oldest first."""
-    events, cursor = await _history(call, call.runs)
+    events, cursor = await call.history(call.runs)
     return RunEventList(items=[RunEventResource.of(event) for event in events], next=cursor)
-
-
-async def _history(call: Call, of: Tasks | Runs) -> tuple[list[Event], str | None]:
-    cursor, limit = call.query.cursor or "0", call.query.limit
-    if not cursor.isdecimal() or len(cursor) > 9:
-        raise InvalidFields.at("cursor", "is not one that a list gave")
-    skip = int(cursor)
-    events = await of.history(call.actor, call.path["id"], skip=skip, limit=limit + 1)
-    return events[:limit], str(skip + limit) if len(events) > limit else None
 
 
 async def start_run(call: Call) -> RunResource:

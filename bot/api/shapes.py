@@ -45,6 +45,14 @@ class PageQuery(Document):
     )
     cursor: str | None = Field(None, max_length=200, description="The last page's `next`.")
 
+    @property
+    def skip(self) -> int:
+        """For a list whose cursors are positions."""
+        cursor = self.cursor or "0"
+        if not cursor.isdecimal() or len(cursor) > 9:
+            raise InvalidFields.at("cursor", "is not one that a list gave")
+        return int(cursor)
+
 
 class TaskListQuery(PageQuery):
     status: TaskStatus | None = None

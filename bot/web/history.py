@@ -46,6 +46,23 @@ SENTENCES = {
     "signed_in": "{who} signed in with {means}.",
     "person_disabled": "{operator} disabled {person}.",
     "person_enabled": "{operator} enabled {person}.",
+    "project_created": "{who} created the project {project}, with {members}.",
+    "project_changed": "{who} changed the project {project}. Its members are {members}.",
+    "binding_set": "{who} {bound} {agent} to {name} in {project}.",
+    "ticket_created": "{who} opened {ticket}.",
+    "ticket_edited": "{who} changed the {part} of {ticket}.",
+    "ticket_moved": "{mover} moved {ticket} to {column}{because}.",
+    "ticket_assigned": "{mover} assigned {ticket} to {new_assignee}.",
+    "ticket_linked": "{who} had {ticket} wait on {new_blockers}.",
+    "ticket_split": "{who} split {child} off {ticket}.",
+    "ticket_commented": "{who} commented on {ticket}.",
+    "artifact_attached": "{who} attached a file to {ticket}.",
+    "execution_started": "{agent} took up {ticket} for {who}, with release {release} of {name}.",
+    "turn_failed": "A turn of {agent} on {ticket} failed.",
+    "execution_stopped": "The work of {agent} on {ticket} stopped, and needs its owner.",
+    "execution_resumed": "{who} resumed {agent} on {ticket}, on release {release}: “{checked}”",
+    "execution_ended": "{who} ended the work of {agent} on {ticket}: “{checked}”",
+    "checkpoint_repaired": "{who} repaired the checkpoint of {agent} on {ticket}: “{checked}”",
 }
 # What is shown beneath the sentence, and not within it.
 _QUOTED = {
@@ -120,6 +137,12 @@ def _phrases(event: Event, data: _Words) -> dict[str, str]:
         "message": "message" if event.task_id else "progress message",
         "call": "callback" if event.task_id else "call",
         "terms": _if(", lasting {}", data["expires"]) + _if(", confined to {}", data["workflows"]),
+        "bound": "bound" if event.data.get("enabled") else "switched off the binding of",
+        "mover": event.actor or "sayso",
+        "column": data["status"].replace("_", " ").replace("todo", "to do"),
+        "because": _if(", because {}", data["why"]),
+        "new_assignee": data["assignee"] or "nobody",
+        "new_blockers": data["blockers"] or "no other ticket",
         "means": _MEANS.get(str(data["method"]), f"the {data['method']}"),
     }
 

@@ -7,10 +7,11 @@ from pydantic import JsonValue
 
 from sayso.engine.agent_config import ASK_TOOL
 from sayso.engine.agent_ports import Result
+from sayso.engine.effects import Errand
 from sayso.engine.errors import Invalid
 from sayso.engine.flow import Walk
 from sayso.engine.flow.entering import take_turn
-from sayso.engine.nodes.base import OK, Finish
+from sayso.engine.nodes.base import ERROR, OK, EndRun, Finish
 from sayso.engine.nodes.human import HumanNode
 from sayso.engine.oversight import question_spec
 from sayso.engine.progress import Progress
@@ -73,6 +74,20 @@ def tool_ended(progress: Progress, step: Step, result: Result) -> None:
         Walk(progress).resume(step.number, Finish(OK, {"output": result.value}))
 
 
+def errand_ended(progress: Progress, errand: Errand, finish: Finish | EndRun) -> None:
+    if errand.request_id is None:
+        Walk(progress).resume(errand.step, finish)
+        return
+    assert isinstance(finish, Finish)
+    if finish.outcome == ERROR:
+        result = Result(errand.request_id, finish.result["error"], failed=True)
+        progress.record("tool_failed", step=errand.step, tool=errand.name, error=result.value)
+    else:
+        result = Result(errand.request_id, finish.result)
+        progress.record("tool_returned", step=errand.step, tool=errand.name, value=result.value)
+    _answered(progress, progress.state.step(errand.step), result)
+
+
 def action_failed(progress: Progress, step: Step, cause: str) -> None:
     """The step cannot go on, so no model is asked what to make of it."""
     assert progress.workflow is not None
@@ -97,6 +112,11 @@ def _begin(progress: Progress, step: Step, call: ToolCall) -> ToolCall:
     """Raises `Invalid` for a fault that is not the model's."""
     assert step.assignment is not None
     config = progress.world.config
+    errand = next((each for each in step.assignment.errands if each.spec.name == call.tool), None)
+    if call.result is None and errand:
+        progress.record("tool_called", step=step.number, tool=call.tool, args=call.args)
+        progress.errands.append(Errand(step.number, call.tool, call.args | errand.fixed, call.id))
+        return call
     if call.result is None and (call.tool == ASK_TOOL or config.needs_approval(call.tool)):
         if step.assignment.oversight is None:
             raise Invalid(f"{call.tool} needs approval, and this step has no human_in_the_loop")

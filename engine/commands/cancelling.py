@@ -27,6 +27,13 @@ def cancel(progress: Progress, actor: str, via: str, task_id: str | None) -> Say
     return None
 
 
+def stop(progress: Progress, why: Cancellation) -> None:
+    """Cancel a run for which its extension has no more use."""
+    catch_up(progress)
+    if not progress.state.run.status.ended and not Walk(progress).cancel(why):
+        progress.record("cancel_requested", actor=why.by, via=why.via)
+
+
 def supersede(progress: Progress, task_id: str, newer: Task) -> None:
     catch_up(progress)
     if (task := progress.state.tasks[task_id]).pending:

@@ -2,16 +2,14 @@
 
 from dataclasses import replace
 
-from sayso.engine.effects import OutgoingCall
-from sayso.engine.nodes.base import Ask, Call, Consult, Sleep, UseTool
+from sayso.engine.effects import Errand, OutgoingCall
+from sayso.engine.nodes.base import Ask, Call, Consult, Outward, RunErrand, Sleep, UseTool
 from sayso.engine.progress import Progress
 from sayso.engine.state import Step
 from sayso.engine.status import ActionKind, StepStatus
 
 
-def set_in_motion(
-    progress: Progress, step: Step, entry: Ask | Call | Sleep | UseTool | Consult
-) -> None:
+def set_in_motion(progress: Progress, step: Step, entry: Outward) -> None:
     """Raises `Invalid` to fail the step."""
     match entry:
         case Ask(question):
@@ -27,6 +25,10 @@ def set_in_motion(
             progress.count_bytes(args)
             progress.put_step(replace(step, input=args))
             progress.act(step, ActionKind.TOOL, tool, args=args)
+        case RunErrand(name, args):
+            progress.count_bytes(args)
+            progress.put_step(replace(step, input=args))
+            progress.errands.append(Errand(step.number, name, args))
         case Consult(assignment):
             progress.count_bytes(assignment.prompt)
             take_turn(progress, replace(step, assignment=assignment))

@@ -13,7 +13,7 @@ from sayso.engine.view import run_url
 
 def scope_of(progress: Progress, step: Step) -> Scope:
     run, world = progress.state.run, progress.world
-    names: dict[str, JsonValue] = {"input": run.input}
+    names: dict[str, JsonValue] = {"input": run.input, **(run.setting.names if run.setting else {})}
     strands, inner = {step.scope}, step
     for outer in progress.state.enclosing(step):
         if outer.subflow != step.subflow:

@@ -6,18 +6,11 @@ They are those that need no person, on either side of a wait that has a `cancell
 from collections.abc import Mapping
 
 from sayso.engine.graph_checks import edges_of, reachable
-from sayso.engine.nodes.base import CANCELLED, Node
-from sayso.engine.nodes.condition import ConditionNode
-from sayso.engine.nodes.end import EndNode
+from sayso.engine.nodes.base import CANCELLED, FinalNode, Node
 from sayso.engine.nodes.loop import LoopNode
-from sayso.engine.nodes.parallel import JoinNode, ParallelNode
+from sayso.engine.nodes.parallel import ParallelNode
 from sayso.engine.nodes.subflow import SubflowNode
-from sayso.engine.nodes.tool import ToolNode
-from sayso.engine.nodes.webhook import WebhookNode
 from sayso.engine.workflow import Workflow
-
-# A loop or a parallel is as unattended as the nodes within it.
-_UNATTENDED = (WebhookNode, ToolNode, ConditionNode, LoopNode, ParallelNode, JoinNode, SubflowNode)
 
 
 class Shelter:
@@ -49,6 +42,7 @@ class Shelter:
         return source in self._after and target in self._after
 
     def _unattended_edges(self) -> dict[str, list[str]]:
+        """A loop or a parallel is as unattended as the nodes within it."""
         edges = {
             node_id: self._edges[node_id]
             for node_id, node in self._nodes.items()
@@ -70,9 +64,9 @@ class Shelter:
 
     def _unattended(self, node: Node) -> bool:
         if not isinstance(node, SubflowNode):
-            return isinstance(node, _UNATTENDED)
+            return node.unattended
         if (called := self._subflows.get(node.workflow)) is None:
             return False
         workflows = [called, *(self._subflows[name] for name in called.subflows(self._subflows))]
         nodes = (each for workflow in workflows for each in workflow.nodes.values())
-        return all(isinstance(each, (*_UNATTENDED, EndNode)) for each in nodes)
+        return all(each.unattended or isinstance(each, FinalNode) for each in nodes)

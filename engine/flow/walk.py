@@ -39,8 +39,8 @@ class Walk:
         self._open(node_id, "", None)
         self.proceed()
 
-    def resume(self, step_number: int, finish: Finish) -> None:
-        self._leave(self._step(step_number), finish)
+    def resume(self, step_number: int, finish: Finish | EndRun) -> None:
+        self._conclude(self._step(step_number), finish)
         self.proceed()
 
     def proceed(self) -> None:
@@ -102,13 +102,8 @@ class Walk:
         try:
             visit = Visit(progress.state.run, scope_of(progress, step), progress.world.config)
             match node.enter(visit):
-                case Finish() as finish:
-                    self._leave(step, finish)
-                case EndRun(status, output):
-                    progress.count_bytes(output)
-                    self._reach_end(
-                        step, StrandEnd.at_end_node(progress.state, step, status, output)
-                    )
+                case Finish() | EndRun() as finish:
+                    self._conclude(step, finish)
                 case Nest() as nest:
                     self._nest(step, nest, step.subflow)
                 case RunSubflow() as entry:
@@ -117,6 +112,14 @@ class Walk:
                     set_in_motion(progress, step, entry)
         except Invalid as error:
             self._leave(step, Finish.failed(str(error)))
+
+    def _conclude(self, step: Step, finish: Finish | EndRun) -> None:
+        if isinstance(finish, Finish):
+            self._leave(step, finish)
+            return
+        self._progress.count_bytes(finish.output)
+        state = self._progress.state
+        self._reach_end(step, StrandEnd.at_end_node(state, step, finish.status, finish.output))
 
     def _into(self, entry: RunSubflow) -> Nest:
         workflow = self._progress.subflows.get(entry.workflow)

@@ -101,7 +101,16 @@ class Consult:
     assignment: Assignment
 
 
-Entry = Finish | Ask | Call | Sleep | EndRun | Nest | RunSubflow | UseTool | Consult
+@dataclass(frozen=True)
+class RunErrand:
+    """Only in a run that has a setting."""
+
+    name: str
+    args: dict[str, JsonValue]
+
+
+Outward = Ask | Call | Sleep | UseTool | Consult | RunErrand
+Entry = Finish | EndRun | Nest | RunSubflow | Outward
 
 
 class Node(Document):
@@ -111,6 +120,9 @@ class Node(Document):
     outcomes: ClassVar[tuple[str, ...]] = ()
     successes: ClassVar[tuple[str, ...]] = ()
     """The outcomes that end a run as succeeded if they have no edge."""
+
+    unattended: ClassVar[bool] = False
+    """It waits for no person, model or time, so a cancellation can afford to let it finish."""
 
     why_no_next: ClassVar[str] = "nothing can follow this node"
 
@@ -149,3 +161,7 @@ class Node(Document):
     def enter(self, visit: Visit) -> Entry:
         """Raises `Invalid` to fail the node."""
         raise NotImplementedError
+
+
+class FinalNode(Node):
+    """Ends its workflow."""

@@ -20,6 +20,7 @@ class ConditionNode(Node):
 
     outcomes = ("then", "else", ERROR)
     successes = ("then", "else")
+    unattended = True
 
     def problems(self, config: Config) -> Iterator[Problem]:
         return expression_problems(self.test, ("if",))

@@ -7,12 +7,12 @@ from pydantic import JsonValue
 
 from sayso.engine.config import Config
 from sayso.engine.errors import Problem
-from sayso.engine.nodes.base import EndRun, Node, Visit
+from sayso.engine.nodes.base import EndRun, FinalNode, Visit
 from sayso.engine.status import RunStatus
 from sayso.engine.templates import render, template_problems
 
 
-class EndNode(Node):
+class EndNode(FinalNode):
     status: Literal["succeeded", "rejected", "failed", "cancelled"] | None = None
     output: JsonValue = None
 

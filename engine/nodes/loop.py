@@ -26,6 +26,7 @@ class LoopNode(Node):
 
     outcomes = (OK, REJECTED, ERROR)
     successes = (OK,)
+    unattended = True
 
     def links(self) -> Iterator[tuple[Place, str]]:
         yield ("body",), self.body

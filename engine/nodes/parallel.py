@@ -16,6 +16,7 @@ class ParallelNode(Node):
     join: Text
 
     why_no_next = "a parallel has no edges of its own; put them on its join"
+    unattended = True
 
     def links(self) -> Iterator[tuple[Place, str]]:
         yield from ((("branches", index), first) for index, first in enumerate(self.branches))
@@ -30,3 +31,4 @@ class JoinNode(Node):
 
     outcomes = (OK, REJECTED, ERROR)
     successes = (OK,)
+    unattended = True

@@ -17,6 +17,7 @@ class SubflowNode(Node):
 
     outcomes = (OK, REJECTED, ERROR)
     successes = (OK,)
+    unattended = True
 
     def problems(self, config: Config) -> Iterator[Problem]:
         return template_problems(self.input, ("input",))

@@ -17,6 +17,7 @@ class ToolNode(Node):
 
     outcomes = (OK, ERROR)
     successes = (OK,)
+    unattended = True
 
     def problems(self, config: Config) -> Iterator[Problem]:
         if cause := self._unusable(config):

@@ -25,6 +25,7 @@ class WebhookNode(Node):
 
     outcomes = (OK, ERROR)
     successes = (OK,)
+    unattended = True
 
     def problems(self, config: Config) -> Iterator[Problem]:
         if self.connection not in config.connections:

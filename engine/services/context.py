@@ -10,6 +10,7 @@ from sayso.engine import policy
 from sayso.engine.config import Config
 from sayso.engine.jobs.job import JobQueue
 from sayso.engine.people import Directory, is_agent
+from sayso.engine.services.extension import Extension
 from sayso.engine.services.shelf import Shelf
 from sayso.engine.services.watch import Watch
 from sayso.engine.state import Task
@@ -42,6 +43,7 @@ class Context:
     platforms: tuple[str, ...] = ()
     """The chat platforms that have credentials."""
     shelf: Shelf = field(default_factory=Shelf)
+    extensions: dict[str, Extension] = field(default_factory=dict)
 
     def directory(self, tx: Transaction, tasks: Iterable[Task] = ()) -> Directory:
         """The config's, with what is stored about the disabled and about these tasks' people."""

@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
 from datetime import timedelta
 from pathlib import Path
+from typing import TypeVar
 
 from sayso.engine.agent_ports import Model, Toolbox
 from sayso.engine.config import Config
@@ -20,6 +21,7 @@ from sayso.engine.services.concierge import Concierge
 from sayso.engine.services.context import Clock, Context, utc_now
 from sayso.engine.services.courier import Courier
 from sayso.engine.services.desk import ChatDesk
+from sayso.engine.services.extension import Extension
 from sayso.engine.services.insights import Insights
 from sayso.engine.services.ledger import Ledger
 from sayso.engine.services.performer import Performer
@@ -34,6 +36,8 @@ from sayso.engine.services.watch import Watch
 from sayso.engine.services.worker import Worker
 from sayso.engine.store.database import Database
 from sayso.engine.store.migrate import migrate
+
+E = TypeVar("E")
 
 
 class Engine:
@@ -50,17 +54,23 @@ class Engine:
     ) -> None:
         self._queue = DbosQueue(database)
         self.context = Context(database, self._queue, Watch(), config, folder, public_url, clock)
-        self._ledger = Ledger(self.context)
+        self.ledger = Ledger(self.context)
         self.access = Access(self.context)
-        self.tasks = Tasks(self.context, self._ledger)
-        self.runs = Runs(self.context, self._ledger)
+        self.tasks = Tasks(self.context, self.ledger)
+        self.runs = Runs(self.context, self.ledger)
         self.publishing = Publishing(self.context, workflows)
         self.catalogue = Catalogue(self.context)
         self.profiles = Profiles(self.context)
         self.audit = Audit(self.context)
         self.insights = Insights(self.context)
-        self.admin = Admin(self.context, self._ledger)
-        self.desk = ChatDesk(self.context, self._ledger, Concierge(self.context, self.runs))
+        self.admin = Admin(self.context, self.ledger)
+        self.desk = ChatDesk(self.context, self.ledger, Concierge(self.context, self.runs))
+
+    def extend(self, extension: Extension) -> None:
+        self.context.extensions[extension.name] = extension
+
+    def extension(self, kind: type[E]) -> E:
+        return next(each for each in self.context.extensions.values() if isinstance(each, kind))
 
     def prepare(self) -> None:
         """Migrate the database, and publish the drafts."""
@@ -70,7 +80,7 @@ class Engine:
 
     async def reconfigure(self, config: Config) -> None:
         self.context.config = config
-        await self._ledger.recount()
+        await self.ledger.recount()
 
     @asynccontextmanager
     async def running(
@@ -86,13 +96,13 @@ class Engine:
         toolshed = Toolshed(self.context, toolboxes, connections)
         performer = Performer(models, toolshed)
         handlers = {
-            JobKind.ACT: Worker(self.context, self._ledger, toolshed, performer).act,
+            JobKind.ACT: Worker(self.context, self.ledger, toolshed, performer).act,
             JobKind.TELL: Teller(self.context, chats).tell,
             JobKind.DELIVER: Courier(self.context, chats).deliver,
-            JobKind.CALL: Caller(self.context, self._ledger, connections).call,
+            JobKind.CALL: Caller(self.context, self.ledger, connections).call,
         }
         async with self._queue.running(handlers, drain):
-            sweep = asyncio.create_task(Sweeper(self.context, self._ledger).run())
+            sweep = asyncio.create_task(Sweeper(self.context, self.ledger).run())
             try:
                 yield
             finally:

@@ -1,7 +1,5 @@
 """The one way in which a run changes: lock, load, apply a command, save."""
 
-import hashlib
-import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -10,7 +8,8 @@ from pydantic import JsonValue
 
 from sayso.engine import commands
 from sayso.engine.effects import TaskAsked
-from sayso.engine.errors import Conflict, NotFound
+from sayso.engine.errors import NotFound
+from sayso.engine.idempotency import digest_of, require_same
 from sayso.engine.progress import Progress, World
 from sayso.engine.services.context import Context, new_id
 from sayso.engine.services.dispatch import Dispatch
@@ -47,13 +46,9 @@ class Ledger:
         request: JsonValue,
     ) -> tuple[RunState, bool]:
         """Start a run, or find the one that `key` started. The flag is true for a new one."""
-        digest = hashlib.sha256(json.dumps(request, sort_keys=True).encode()).hexdigest()
+        digest = digest_of(request)
         if earlier := runs.create(tx, run, key, digest):
-            if earlier.request_digest != digest:
-                raise Conflict(
-                    "This Idempotency-Key was already used for a different request.",
-                    code="idempotency_key_reused",
-                )
+            require_same(earlier.request_digest, digest)
             state = runs.load(tx, earlier.id)
             assert state is not None
             return state, False
@@ -87,6 +82,8 @@ class Ledger:
         return Progress(state, workflow, world, context.shelf.several(tx, run.subflows))
 
     def _save(self, tx: Transaction, progress: Progress) -> None:
+        if setting := progress.state.run.setting:
+            self._context.extensions[setting.extension].follow(tx, progress)
         runs.save(tx, progress.before, progress.state)
         history.append(tx, progress.events, progress.state)
         for effect in progress.effects:

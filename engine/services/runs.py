@@ -149,6 +149,8 @@ class Runs(Confinable):
             and rights.may_see_run(state, actor, directory)
         ):
             raise no_such("run")
+        if rights.may_read_every_step(state.run, actor, directory):
+            return state
         # Seeing a run must not hand out the id of a task that anyone with its id could answer.
         tasks = {t.id: t for t in state.tasks.values() if rights.is_listed(t, actor, directory)}
         return replace(state, tasks=tasks)

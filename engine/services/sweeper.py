@@ -35,8 +35,9 @@ class Sweeper:
         shared = [] if self._database.is_sqlite else [_every(0.1, self._notice_other_replicas)]
         await asyncio.gather(
             *shared,
+            *(extension.run() for extension in self._context.extensions.values()),
             _every(RETENTION_SECONDS, Retention(self._context).prune),
-            _guarded(self._ledger.recount),
+            guarded(self._ledger.recount),
             _every(0.5, self._sweep_runs),
             _every(1, partial(self._revive_jobs, Note)),
             _every(1, partial(self._revive_jobs, Delivery)),
@@ -55,7 +56,7 @@ class Sweeper:
         now = self._context.clock()
         for run_id in await self._database.read(lambda tx: runs.overdue(tx, now, BATCH)):
             # Each by itself, so that a run which cannot be saved holds up no other.
-            await _guarded(partial(self._ledger.apply, run_id, commands.sweep))
+            await guarded(partial(self._ledger.apply, run_id, commands.sweep))
 
     async def _revive_jobs(self, kind: type[Work]) -> None:
         now = self._context.clock()
@@ -80,11 +81,12 @@ class Sweeper:
 
 async def _every(seconds: float, chore: Callable[[], Awaitable[None]]) -> None:
     while True:
-        done = await _guarded(chore)
+        done = await guarded(chore)
         await asyncio.sleep(seconds if done else max(seconds, 5))
 
 
-async def _guarded(chore: Callable[[], Awaitable[None]]) -> bool:
+async def guarded(chore: Callable[[], Awaitable[None]]) -> bool:
+    """False if it failed, which has been logged."""
     try:
         await chore()
     except DatabaseFault as fault:

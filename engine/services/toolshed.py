@@ -59,6 +59,7 @@ class Toolshed:
     async def offered(self, agent: AgentConfig, assignment: Assignment) -> dict[str, Offered]:
         """By the names that the model calls them."""
         tools = [Offered(ASK.name, ASK)] if assignment.oversight else []
+        tools += (Offered(each.spec.name, each.spec) for each in assignment.errands)
         for entry in [*([SEARCH_TOOL] if agent.knowledge else []), *dict.fromkeys(agent.tools)]:
             terms = self.terms(entry)
             for spec in await self.toolbox(entry, agent).specs():

@@ -49,6 +49,17 @@ def of_run(tx: Transaction, run_id: str) -> list[Event]:
     return tx.fetch(Event, sa.select(EVENTS).filter_by(run_id=run_id).order_by(EVENTS.c.id))
 
 
+def of_subject(tx: Transaction, subject: str, *, skip: int, limit: int) -> list[Event]:
+    query = sa.select(EVENTS).filter_by(subject=subject).order_by(EVENTS.c.id)
+    return tx.fetch(Event, query.offset(skip).limit(limit))
+
+
+def latest_of_subject(tx: Transaction, subject: str, limit: int) -> list[Event]:
+    """Oldest first."""
+    query = sa.select(EVENTS).filter_by(subject=subject).order_by(EVENTS.c.id.desc())
+    return tx.fetch(Event, query.limit(limit))[::-1]
+
+
 def latest_of_step(
     tx: Transaction, run_id: str, step: int, types: Collection[str], limit: int
 ) -> list[Event]:

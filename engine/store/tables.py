@@ -44,6 +44,7 @@ def json_data() -> Any:
 
 # Literal, because a database uses a partial index only for a query that repeats its words.
 SHORT_OF_QUORUM = sa.text("status = 'pending' AND votes != '[]'")
+HAS_SUBJECT = sa.text("subject IS NOT NULL")
 
 
 class Row(SQLModel):
@@ -101,6 +102,7 @@ class RunRow(Row, table=True):
     subflows: Any = json_data()
     machine_seconds: float
     data_bytes: int
+    setting: Any = json_data()
 
 
 class StepRow(Row, table=True):
@@ -191,6 +193,9 @@ class WaitingRow(Row, table=True):
 
 class EventRow(Row, table=True):
     __tablename__ = "events"
+    __table_args__ = (
+        sa.Index(None, "subject", "id", sqlite_where=HAS_SUBJECT, postgresql_where=HAS_SUBJECT),
+    )
 
     id: int = Field(primary_key=True, sa_type=sa.BigInteger().with_variant(sa.Integer, "sqlite"))
     run_id: str | None = words(foreign_key="runs.id", index=True)
@@ -201,6 +206,7 @@ class EventRow(Row, table=True):
     data: Any = json_data()
     source_id: str | None = words(unique=True)
     step: int | None
+    subject: str | None = words()
 
 
 class DeliveryRow(Row, table=True):

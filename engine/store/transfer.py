@@ -6,7 +6,8 @@ import sqlalchemy as sa
 
 from sayso.engine.errors import Conflict
 from sayso.engine.store.database import Transaction
-from sayso.engine.store.tables import ACTIONS, CALLS, DELIVERIES, EVENTS, NOTES, REPLICAS, Row
+from sayso.engine.store.schema import SCHEMA
+from sayso.engine.store.tables import ACTIONS, CALLS, DELIVERIES, EVENTS, NOTES, REPLICAS
 
 BATCH = 1000
 _WORK = (DELIVERIES, NOTES, CALLS, ACTIONS)
@@ -15,7 +16,7 @@ _WORK = (DELIVERIES, NOTES, CALLS, ACTIONS)
 def transfer(source: Transaction, target: Transaction, now: datetime) -> dict[str, int]:
     """Both must be migrated. Returns the number of rows in each table."""
     # The index of knowledge differs between the two, and builds itself again.
-    tables = [t for t in Row.metadata.sorted_tables if not t.name.startswith("knowledge_")]
+    tables = [t for t in SCHEMA.sorted_tables if not t.name.startswith("knowledge_")]
     target.take_turns("transfer")
     for table in tables:
         if target.connection.execute(sa.select(table).limit(1)).first():

@@ -4,11 +4,11 @@ from alembic import context
 
 from sayso.engine.store.migrate import VERSION_TABLE
 from sayso.engine.store.passages import is_declared
-from sayso.engine.store.tables import Row
+from sayso.engine.store.schema import SCHEMA
 
 context.configure(
     connection=context.config.attributes["connection"],
-    target_metadata=Row.metadata,
+    target_metadata=SCHEMA,
     include_name=is_declared,
     version_table=VERSION_TABLE,
     transactional_ddl=True,

@@ -27,6 +27,9 @@ WRITERS = {
     "Progress.record": 0,
     "Grants._record": 0,
     "Courier._record": 2,
+    "Case.record": 0,
+    "case.record": 0,
+    "Projects._record": 1,
 }
 
 

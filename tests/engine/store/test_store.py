@@ -15,7 +15,8 @@ from sayso.engine.store import credentials, history, passages, runs
 from sayso.engine.store.credentials import Kind
 from sayso.engine.store.database import Database
 from sayso.engine.store.migrate import VERSION_TABLE, alembic_config, migrate
-from sayso.engine.store.tables import CREDENTIALS, Row
+from sayso.engine.store.schema import SCHEMA
+from sayso.engine.store.tables import CREDENTIALS
 from tests.support.databases import on_both_databases
 from tests.support.rules import START, Story
 from tests.support.server import ANA
@@ -34,7 +35,7 @@ def test_the_migrations_build_the_schema_that_the_tables_describe(database):
     options = {"version_table": VERSION_TABLE, "include_name": passages.is_declared}
     with database.reading() as tx:
         context = MigrationContext.configure(tx.connection, opts=options)
-        assert compare_metadata(context, Row.metadata) == []
+        assert compare_metadata(context, SCHEMA) == []
 
 
 def test_the_one_table_that_is_not_described_is_the_databases_own_full_text_index(database):

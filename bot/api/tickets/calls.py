@@ -1,0 +1,27 @@
+"""What these routes share."""
+
+from collections.abc import Sequence
+from typing import TypeVar
+
+from sayso.bot.api.operations import Call
+from sayso.bot.api.tickets.shapes import TicketResource
+from sayso.engine.tickets.services.detail import TicketRecord
+from sayso.engine.tickets.services.office import TicketOffice
+
+T = TypeVar("T")
+
+
+def office(call: Call) -> TicketOffice:
+    """Raises `Forbidden` for a token that is confined to workflows."""
+    call.runs.require_within(None)
+    return call.engine.extension(TicketOffice)
+
+
+def ticket(call: Call, record: TicketRecord) -> TicketResource:
+    return TicketResource.of(record, call.engine.context.public_url)
+
+
+def page_of(call: Call, items: Sequence[T]) -> tuple[Sequence[T], str | None]:
+    """For a list that is short enough to be read whole."""
+    end = call.query.skip + call.query.limit
+    return items[call.query.skip : end], str(end) if items[end:] else None

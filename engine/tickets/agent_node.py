@@ -1,0 +1,57 @@
+"""The `agent` node, with the keys that give its model the ticket's tools."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from pydantic import Field, JsonValue
+
+from sayso.engine.config import Config
+from sayso.engine.errors import InvalidFields, Problem
+from sayso.engine.nodes.agent import AgentNode
+from sayso.engine.nodes.base import Consult, Visit
+from sayso.engine.state import ErrandTool
+from sayso.engine.templates import render_mapping, template_problems
+from sayso.engine.tickets.status import Status
+from sayso.engine.tickets.tools import NO_TICKET, SPECS, ToolName
+from sayso.engine.values import Document, Text
+
+
+class ChildTerms(Document):
+    project: Text | None = None
+    status: Status = Status.TODO
+    assignee: Text | None = None
+
+
+class TicketAgentNode(AgentNode):
+    ticket_tools: list[ToolName] = Field(default_factory=list)
+    children: ChildTerms | None = None
+    """What every ticket that the model creates is given."""
+
+    def problems(self, config: Config) -> Iterator[Problem]:
+        yield from super().problems(config)
+        yield from template_problems(self._child_terms(), ("children",))
+        if self.children and "create_ticket" not in self.ticket_tools:
+            yield Problem(("children",), "only goes with create_ticket among the ticket_tools")
+        agent = config.agents.get(self.agent)
+        for index, name in enumerate(self.ticket_tools):
+            if agent and name in agent.tools:
+                cause = f"agent {self.agent!r} has another tool named {name}; rename that one"
+                yield Problem(("ticket_tools", index), cause)
+
+    def enter(self, visit: Visit) -> Consult:
+        setting = visit.run.setting
+        if self.ticket_tools and setting is None:
+            raise InvalidFields.at("ticket_tools", NO_TICKET)
+        assignment = super().enter(visit).assignment
+        terms = render_mapping(self._child_terms(), visit.scope, ("children",))
+        errands = tuple(
+            ErrandTool(SPECS[name], terms if name == "create_ticket" else {})
+            for name in dict.fromkeys(self.ticket_tools)
+        )
+        # So that each turn of an execution goes on with the same conversation.
+        recalls = setting and visit.config.agents[self.agent].memory
+        memory = assignment.memory or (f"execution {setting.id}" if setting and recalls else None)
+        return Consult(replace(assignment, errands=errands, memory=memory))
+
+    def _child_terms(self) -> dict[str, JsonValue]:
+        return (self.children or ChildTerms()).model_dump(mode="json")

@@ -1,0 +1,41 @@
+"""Handing a ticket to someone else."""
+
+from sayso.engine.errors import Conflict
+from sayso.engine.tickets import talking, waiting
+from sayso.engine.tickets.case import Case
+from sayso.engine.tickets.state import Execution
+from sayso.engine.tickets.status import ExecutionStatus, Until
+
+
+def assign(case: Case, assignee: str | None, actor: str | None, owner: str, via: str) -> None:
+    """`actor` is None for the reconciler. Assigning an agent again starts anew if it was ended."""
+    ticket, former = case.ticket, case.execution
+    if assignee == ticket.assignee and not (former and former.status is ExecutionStatus.ENDED):
+        return
+    if ticket.chat_of and assignee != ticket.assignee:
+        raise Conflict("A direct chat stays with its agent.", code="direct_chat")
+    if actor and ticket.assignee:
+        waiting.require_a_person_if_parked(case, actor)
+        waiting.dismiss_turn(case, actor, via, "its ticket was reassigned")
+    case.change(assignee=assignee, assigned_by=owner, execution_id=None)
+    case.record("ticket_assigned", actor, assignee=assignee)
+    talking.hand_on(case)
+    if former:
+        # It stays at hand, for the comments that name it.
+        case.update(former, until=Until.COMMENT, due=bool(case.unread_by(former.agent)))
+
+
+def start(case: Case, execution: Execution) -> None:
+    """It takes the place of any that its agent had on this ticket."""
+    for earlier in list(case.executions.values()):
+        if earlier.agent == execution.agent:
+            case.update(earlier, status=ExecutionStatus.ENDED, due=False)
+    case.executions[execution.id] = execution
+    case.change(execution_id=execution.id)
+    case.record(
+        "execution_started",
+        execution.owner,
+        agent=execution.agent,
+        name=execution.workflow,
+        release=execution.release,
+    )

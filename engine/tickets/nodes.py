@@ -1,0 +1,104 @@
+"""The nodes that act on a turn's ticket. Each is an errand, done in the run's own transaction."""
+
+from collections.abc import Iterator
+from typing import Annotated, ClassVar
+
+from pydantic import BeforeValidator, JsonValue
+
+from sayso.engine.config import Config
+from sayso.engine.errors import Invalid, InvalidFields, Problem
+from sayso.engine.nodes import NODE_TYPES
+from sayso.engine.nodes.base import ERROR, OK, Arguments, FinalNode, Node, RunErrand, Visit
+from sayso.engine.templates import is_template, render, template_problems
+from sayso.engine.tickets.agent_node import TicketAgentNode
+from sayso.engine.tickets.requests import Attachment, NewChild, NewComment, NewStatus, TurnEnd
+from sayso.engine.tickets.tools import NO_TICKET
+from sayso.engine.values import Document, Text, as_text, as_written
+
+Written = Annotated[JsonValue, BeforeValidator(as_written)]
+_NOT_TEXT = ("checkpoint", "blocks_parent")
+
+
+class TicketNode(Node):
+    """Its keys are those of its `request`, which can only be checked whole once rendered."""
+
+    request: ClassVar[type[Document]]
+    unattended = True
+
+    def problems(self, config: Config) -> Iterator[Problem]:
+        keys = self._keys()
+        yield from template_problems(keys, ())
+        try:
+            self.request.parse(_as_asked(keys))
+        except InvalidFields as error:
+            yield from (p for p in error.problems if not is_template(keys.get(str(p.place[0]))))
+
+    def enter(self, visit: Visit) -> RunErrand:
+        if visit.run.setting is None:
+            raise Invalid(f"{self.type} {NO_TICKET}")
+        keys = {key: render(value, visit.scope, (key,)) for key, value in self._keys().items()}
+        return RunErrand(self.type, _as_asked(keys))
+
+    def _keys(self) -> dict[str, JsonValue]:
+        given = self.written().items()
+        return {k: v for k, v in given if k not in ("type", "next") and v is not None}
+
+
+class _Step(TicketNode):
+    outcomes = (OK, ERROR)
+    successes = (OK,)
+
+
+class ReplyNode(_Step):
+    text: Text
+
+    request = NewComment
+
+
+class SetStatusNode(_Step):
+    status: Text
+
+    request = NewStatus
+
+
+class AttachNode(_Step):
+    name: Text
+    content: JsonValue
+    media_type: Text | None = None
+
+    request = Attachment
+
+
+class CreateTicketNode(_Step):
+    title: Text
+    description: Text | None = None
+    assignee: Text | None = None
+    project: Text | None = None
+    status: Text | None = None
+    blocks_parent: Written = None
+
+    request = NewChild
+
+
+class EndTurnNode(TicketNode, FinalNode):
+    checkpoint: Arguments = None
+    summary: Text | None = None
+    until: Text | None = None
+
+    request = TurnEnd
+
+
+def register_nodes() -> None:
+    NODE_TYPES.update(
+        reply=ReplyNode,
+        set_status=SetStatusNode,
+        attach=AttachNode,
+        create_ticket=CreateTicketNode,
+        end_turn=EndTurnNode,
+        agent=TicketAgentNode,
+    )
+
+
+def _as_asked(keys: dict[str, JsonValue]) -> dict[str, JsonValue]:
+    """A whole expression keeps its type, but a number or a list is still meant as text here."""
+    return {key: value if key in _NOT_TEXT else as_text(value) for key, value in keys.items()}

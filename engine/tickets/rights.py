@@ -1,0 +1,57 @@
+"""Who may see and change projects and tickets, and who may recover an execution."""
+
+from sayso.engine.errors import Forbidden, InvalidFields, Place
+from sayso.engine.people import Directory, is_agent
+from sayso.engine.tickets.state import Brief, Execution, Project
+
+
+def is_member(project: Project, actor: str, directory: Directory) -> bool:
+    return actor in directory.records(project.members) and actor not in directory.disabled
+
+
+def sees_project(project: Project, actor: str, directory: Directory) -> bool:
+    return actor in directory.admins or is_member(project, actor, directory)
+
+
+def is_party(ticket: Brief, actor: str, directory: Directory) -> bool:
+    """A direct chat is between its person and its agent."""
+    return ticket.chat_of is None or actor in (directory.record(ticket.chat_of), ticket.assignee)
+
+
+def sees_ticket(project: Project, ticket: Brief, actor: str, directory: Directory) -> bool:
+    return actor in directory.admins or may_change(project, ticket, actor, directory)
+
+
+def may_change(project: Project, ticket: Brief, actor: str, directory: Directory) -> bool:
+    return is_member(project, actor, directory) and is_party(ticket, actor, directory)
+
+
+def require_member(project: Project, actor: str, directory: Directory) -> None:
+    if not is_member(project, actor, directory):
+        cure = " As an admin, you can add yourself." if actor in directory.admins else ""
+        raise Forbidden(f"{actor} is not a member of {project.name}.{cure}", code="not_a_member")
+
+
+def require_may_change(project: Project, ticket: Brief, actor: str, directory: Directory) -> None:
+    require_member(project, actor, directory)
+    if not is_party(ticket, actor, directory):
+        raise Forbidden("This is someone else's direct chat.", code="direct_chat")
+
+
+def member_named(project: Project, name: str, directory: Directory, place: str | Place) -> str:
+    member = directory.record(name)
+    if not is_member(project, member, directory):
+        cause = f"{name[:100]!r} is not a member of {project.name}, and assigning grants no access"
+        raise InvalidFields.at(place, cause)
+    return member
+
+
+def may_recover(project: Project, execution: Execution, actor: str, directory: Directory) -> bool:
+    """Its owner or, where that is no person in the project, any who is."""
+    owner = directory.record(execution.owner)
+    has_an_owner = not is_agent(owner) and is_member(project, owner, directory)
+    return (
+        not is_agent(actor)
+        and is_member(project, actor, directory)
+        and (actor == owner or not has_an_owner)
+    )

@@ -1,0 +1,1 @@
+"""Load, call a rule, save. `office` holds all that the outside calls."""

@@ -1,0 +1,84 @@
+"""Keeps a ticket in step with the run of its turn, in that run's transaction."""
+
+from sayso.engine import commands
+from sayso.engine.agent_config import SEARCH_TOOL
+from sayso.engine.progress import Progress
+from sayso.engine.services.context import Context
+from sayso.engine.state import Event
+from sayso.engine.status import RunStatus
+from sayso.engine.store import history, outbox
+from sayso.engine.store.database import Transaction
+from sayso.engine.tickets import turns
+from sayso.engine.tickets.services.cases import Cases
+from sayso.engine.tickets.services.errands import Errands
+from sayso.engine.tickets.services.filing import Filing
+from sayso.engine.tickets.state import Execution
+from sayso.engine.tickets.store import comments, executions
+
+
+class Follower:
+    def __init__(self, context: Context, cases: Cases, filing: Filing) -> None:
+        self._context = context
+        self._cases = cases
+        self._filing = filing
+
+    def follow(self, tx: Transaction, progress: Progress) -> None:
+        run = progress.state.run
+        assert run.setting is not None
+        if progress.before.run.status.ended or progress.state is progress.before:
+            return
+        ticket_id = executions.ticket_of(tx, run.setting.id)
+        assert ticket_id is not None
+        heard = 0
+        while True:
+            # Before each errand, since one that follows an answer must find the ticket woken.
+            execution = self._take_in(tx, ticket_id, progress, progress.events[heard:])
+            heard = len(progress.events)
+            if not progress.errands:
+                break
+            errand = progress.errands.pop(0)
+            if progress.state.step(errand.step).status.open:
+                errands = Errands(self._context, self._cases, self._filing, tx, execution, run.id)
+                commands.errand_ended(progress, errand, errands.run(errand))
+        if progress.state.run.status.ended:
+            self._end(tx, execution, progress)
+
+    def _take_in(
+        self, tx: Transaction, ticket_id: str, progress: Progress, events: list[Event]
+    ) -> Execution:
+        state, agents = progress.state, self._context.config.agents
+        assert state.run.setting is not None
+        with self._cases.changing(tx, ticket_id) as case:
+            execution = case.executions[state.run.setting.id]
+            case.has_question = any(task.pending for task in state.tasks.values())
+            turns.follow_questions(case, execution, events)
+            consulted = [step.assignment.agent for step in state.steps if step.assignment]
+            if consulted and consulted[-1] in agents:
+                case.update(execution, model=agents[consulted[-1]].model)
+        return execution
+
+    def _end(self, tx: Transaction, execution: Execution, progress: Progress) -> None:
+        run = progress.state.run
+        has_a_result = run.status in (RunStatus.SUCCEEDED, RunStatus.REJECTED)
+        if not has_a_result:
+            comments.forget_reading(tx, execution.ticket_id, run.id)
+        with self._cases.changing(tx, execution.ticket_id) as case:
+            execution = case.executions[execution.id]
+            if has_a_result:
+                turns.finish(case, execution, run)
+            else:
+                turns.die(case, execution, run, reached_outside=self._reached_outside(tx, progress))
+
+    def _reached_outside(self, tx: Transaction, progress: Progress) -> bool:
+        """Whether another turn from the same checkpoint could do something a second time."""
+        state = progress.state
+        if any(call.step is not None for call in outbox.calls(tx, state.run.id)):
+            return True
+        for event in (*history.of_run(tx, state.run.id), *progress.events):
+            if event.type == "tool_called" and event.step:
+                tool, assignment = str(event.data["tool"]), state.step(event.step).assignment
+                errands = [each.spec.name for each in assignment.errands] if assignment else []
+                terms = self._context.config.tool(tool)
+                if tool not in (SEARCH_TOOL, *errands) and not (terms and terms.idempotent):
+                    return True
+        return False

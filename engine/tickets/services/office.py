@@ -1,0 +1,42 @@
+"""Tickets, assembled as an extension of the engine."""
+
+from sayso.engine.progress import Progress
+from sayso.engine.services.engine import Engine
+from sayso.engine.store.database import Transaction
+from sayso.engine.tickets.services.agents import Agents
+from sayso.engine.tickets.services.artifacts import Artifacts
+from sayso.engine.tickets.services.cases import Cases
+from sayso.engine.tickets.services.conversation import Conversation
+from sayso.engine.tickets.services.filing import Filing
+from sayso.engine.tickets.services.follower import Follower
+from sayso.engine.tickets.services.projects import Projects
+from sayso.engine.tickets.services.reconciler import EXTENSION, Reconciler
+from sayso.engine.tickets.services.recovery import Recovery
+from sayso.engine.tickets.services.staffing import Staffing
+from sayso.engine.tickets.services.tickets import Tickets
+
+
+class TicketOffice:
+    """`actor` is always a record from the directory, as `Access` returns it."""
+
+    name = EXTENSION
+
+    def __init__(self, engine: Engine) -> None:
+        context, ledger = engine.context, engine.ledger
+        cases, staffing = Cases(context, ledger), Staffing(context)
+        filing = Filing(context, cases, staffing)
+        self.projects = Projects(context, cases, staffing)
+        self.tickets = Tickets(context, cases, filing, staffing, self.projects)
+        self.conversation = Conversation(context, cases, filing, staffing)
+        self.artifacts = Artifacts(context, cases, filing)
+        self.recovery = Recovery(context, cases, staffing)
+        self.agents = Agents(context, self.projects)
+        self._follower = Follower(context, cases, filing)
+        self._reconciler = Reconciler(context, ledger, cases, staffing)
+        cases.on_work = self._reconciler.nudge
+
+    def follow(self, tx: Transaction, progress: Progress) -> None:
+        self._follower.follow(tx, progress)
+
+    async def run(self) -> None:
+        await self._reconciler.run()

@@ -1,0 +1,139 @@
+"""Looks at each ticket that changed, or whose neighbour did, and starts the turn that is due.
+
+Only this starts turns, each in a transaction of its own, so that no chain of tickets can hold the
+database for long.
+"""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import replace
+from datetime import timedelta
+from functools import partial
+
+from sayso.engine import commands
+from sayso.engine.people import is_agent
+from sayso.engine.services.context import Context, new_id
+from sayso.engine.services.ledger import Ledger
+from sayso.engine.services.sweeper import guarded
+from sayso.engine.state import Run, Setting
+from sayso.engine.store.database import Lane, Transaction
+from sayso.engine.tickets import rights, turns, waiting
+from sayso.engine.tickets.case import Case
+from sayso.engine.tickets.services.briefing import names_for_turn
+from sayso.engine.tickets.services.cases import Cases
+from sayso.engine.tickets.services.staffing import Staffing
+from sayso.engine.tickets.state import Execution
+from sayso.engine.tickets.status import ExecutionStatus, Status
+from sayso.engine.tickets.store import projects, unreconciled
+
+EXTENSION = "tickets"
+BATCH = 100
+POLL_SECONDS = 2
+"""For what another replica left undone. A change on this one is seen at once."""
+RETRY_AFTER = timedelta(seconds=30)
+COMMENTS_IN_A_TURN = 50
+
+
+class Reconciler:
+    def __init__(self, context: Context, ledger: Ledger, cases: Cases, staffing: Staffing) -> None:
+        self._context = context
+        self._ledger = ledger
+        self._cases = cases
+        self._staffing = staffing
+        self._loop: asyncio.AbstractEventLoop | None = None
+        self._nudged = asyncio.Event()
+
+    def nudge(self) -> None:
+        """From any thread."""
+        if loop := self._loop:
+            loop.call_soon_threadsafe(self._nudged.set)
+
+    async def run(self) -> None:
+        """Until cancelled."""
+        self._loop = asyncio.get_running_loop()
+        try:
+            while True:
+                self._nudged.clear()
+                await guarded(self._round)
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._nudged.wait(), POLL_SECONDS)
+        finally:
+            self._loop = None
+
+    async def _round(self) -> None:
+        database, now = self._context.database, self._context.clock()
+        due = await database.read(lambda tx: unreconciled.due(tx, now, BATCH))
+        for ticket_id in due:
+            work = partial(self._reconcile, ticket_id)
+            if not await guarded(partial(database.write, work, Lane.JOBS)):
+                await database.write(partial(self._put_off, ticket_id), Lane.JOBS)
+        if len(due) == BATCH:
+            self._nudged.set()
+
+    def _put_off(self, ticket_id: str, tx: Transaction) -> None:
+        """So that a ticket which cannot be saved holds up no other."""
+        unreconciled.add(tx, [ticket_id], self._context.clock() + RETRY_AFTER)
+
+    def _reconcile(self, ticket_id: str, tx: Transaction) -> None:
+        self._cases.lock(tx)
+        if not unreconciled.take(tx, ticket_id):
+            return
+        with self._cases.changing(tx, ticket_id) as case:
+            if case.status is Status.AWAITING_HUMAN or case.status.finished:
+                return
+            self._staffing.start_if_bound(tx, case)
+            waiting.settle(case)
+            run = self._next_turn(tx, case)
+        if run and (execution := case.turn_taker):
+            start = partial(commands.start, node_id=execution.entry)
+            self._ledger.begin(tx, run, start, key=None, request=None)
+        elif case.status is Status.BLOCKED:
+            self._hand_over_blockers(tx, case)
+
+    def _next_turn(self, tx: Transaction, case: Case) -> Run | None:
+        bindings = projects.bindings(tx, case.project.name)
+        execution = turns.next_to_work(case, [a for a in bindings if bindings[a].enabled])
+        if execution is None:
+            return None
+        if cause := self._staffing.objection(tx, case, execution):
+            turns.stop(case, execution, cause)
+            return None
+        return self._begin(tx, case, execution)
+
+    def _begin(self, tx: Transaction, case: Case, execution: Execution) -> Run:
+        context, run_id = self._context, new_id()
+        turns.begin(case, execution, run_id)
+        taken = case.unread_by(execution.agent)[:COMMENTS_IN_A_TURN]
+        case.unread = [
+            replace(r, read=True, run_id=run_id) if r in taken else r for r in case.unread
+        ]
+        names = names_for_turn(context, tx, case, execution, [each.number for each in taken])
+        directory = context.directory(tx)
+        owner = directory.record(execution.owner)
+        readers = [owner] if rights.may_change(case.project, case.ticket, owner, directory) else []
+        return Run(
+            id=run_id,
+            workflow=execution.workflow,
+            release=execution.release,
+            input=context.shelf.get(tx, execution.workflow, execution.release).read_input({}),
+            started_by=execution.agent,
+            requester=None,
+            created_at=case.now,
+            subflows=execution.subflows,
+            setting=Setting(EXTENSION, execution.id, names, readers),
+        )
+
+    def _hand_over_blockers(self, tx: Transaction, case: Case) -> None:
+        """One that nobody has would be waited on for ever."""
+        agent, owner = case.ticket.assignee or "", case.ticket.assigned_by
+        ended = case.execution and case.execution.status is ExecutionStatus.ENDED
+        if not (is_agent(agent) and owner) or ended:
+            return
+        directory = self._context.directory(tx)
+        for blocker in case.open_blockers:
+            if blocker.assignee or blocker.status is Status.AWAITING_HUMAN:
+                continue
+            with self._cases.changing(tx, blocker.id) as other:
+                parties = (agent, directory.record(owner))
+                if all(rights.is_member(other.project, each, directory) for each in parties):
+                    self._staffing.assign(tx, other, agent, actor=None, owner=owner, via="workflow")

@@ -1,0 +1,170 @@
+"""What the owner of an execution can do with it: resume it, end it, or repair its checkpoint."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from sayso.engine import rights as run_rights
+from sayso.engine.errors import Conflict, Forbidden, InvalidFields, NotFound
+from sayso.engine.idempotency import digest_of
+from sayso.engine.services.context import Context
+from sayso.engine.services.ledger import no_such
+from sayso.engine.state import Run
+from sayso.engine.store import releases, runs
+from sayso.engine.store.database import Transaction
+from sayso.engine.tickets import repairs, rights, waiting
+from sayso.engine.tickets.case import Case
+from sayso.engine.tickets.repairs import RepairCheck
+from sayso.engine.tickets.requests import Checked, RepairOrder, RepairSource, Resumption
+from sayso.engine.tickets.services.cases import Cases
+from sayso.engine.tickets.services.detail import Work, work_of
+from sayso.engine.tickets.services.staffing import Staffing
+from sayso.engine.tickets.state import Execution, Repair
+from sayso.engine.tickets.status import ExecutionStatus
+from sayso.engine.tickets.store import executions, projects
+
+
+class Recovery:
+    def __init__(self, context: Context, cases: Cases, staffing: Staffing) -> None:
+        self._context = context
+        self._database = context.database
+        self._cases = cases
+        self._staffing = staffing
+
+    async def get(self, actor: str, execution_id: str) -> Work:
+        return await self._database.read(lambda tx: self._work(tx, actor, execution_id))
+
+    async def resume(self, actor: str, execution_id: str, request: Resumption) -> Work:
+        def work(tx: Transaction) -> Work:
+            with self._recovering(tx, actor, execution_id) as (case, execution):
+                _require_halted(execution)
+                if request.release not in (None, execution.release):
+                    execution = self._repin(tx, case, execution, request.release or 0)
+                self._go_on(tx, case, execution, actor)
+                case.record(
+                    "execution_resumed",
+                    actor,
+                    agent=execution.agent,
+                    release=execution.release,
+                    checked=request.checked,
+                )
+            return self._work(tx, actor, execution_id)
+
+        return await self._database.write(work)
+
+    async def end(self, actor: str, execution_id: str, request: Checked) -> Work:
+        """The ticket's status stays as it is, so a turn under way must be over first."""
+
+        def work(tx: Transaction) -> Work:
+            with self._recovering(tx, actor, execution_id) as (case, execution):
+                if execution.status in (ExecutionStatus.WORKING, ExecutionStatus.ENDED):
+                    raise Conflict(f"This execution is {execution.status}.", code="not_stopped")
+                case.update(execution, status=ExecutionStatus.ENDED, due=False)
+                case.record(
+                    "execution_ended", actor, agent=execution.agent, checked=request.checked
+                )
+            return self._work(tx, actor, execution_id)
+
+        return await self._database.write(work)
+
+    async def check(self, actor: str, execution_id: str, source: RepairSource) -> RepairCheck:
+        def work(tx: Transaction) -> RepairCheck:
+            case = self._case(tx, actor, execution_id)
+            execution = self._theirs(tx, actor, case, execution_id)
+            _require_halted(execution)
+            return repairs.compare(self._run(tx, actor, source.run_id), execution)
+
+        return await self._database.read(work)
+
+    async def repair(self, actor: str, execution_id: str, order: RepairOrder) -> Repair:
+        """The execution goes on from the new checkpoint. A repeat gives the first receipt."""
+
+        def work(tx: Transaction) -> Repair:
+            with self._recovering(tx, actor, execution_id) as (case, execution):
+                for earlier in executions.repairs(tx, execution.id):
+                    if earlier.run_id == order.run_id:
+                        return earlier
+                checkpoint = repairs.replacement(self._run(tx, actor, order.run_id), execution)
+                _require_halted(execution)
+                version, digest = execution.checkpoint_version + 1, digest_of(checkpoint)
+                execution = case.update(
+                    execution, checkpoint=checkpoint, checkpoint_version=version
+                )
+                self._go_on(tx, case, execution, actor)
+                receipt = Repair(
+                    execution.id, order.run_id, digest, version, actor, case.now, order.checked
+                )
+                executions.add_repair(tx, receipt)
+                case.record(
+                    "checkpoint_repaired",
+                    actor,
+                    agent=execution.agent,
+                    source=order.run_id,
+                    digest=digest,
+                    checked=order.checked,
+                )
+                return receipt
+
+        return await self._database.write(work)
+
+    def _go_on(self, tx: Transaction, case: Case, execution: Execution, actor: str) -> None:
+        execution = case.update(
+            execution, status=ExecutionStatus.WAITING, due=True, error=None, turns_alone=0
+        )
+        if cause := self._staffing.objection(tx, case, execution):
+            raise Conflict(f"It cannot go on. {cause}", code="cannot_resume")
+        if not case.has_question:
+            waiting.unpark(case, actor, "they resumed the work")
+
+    def _repin(self, tx: Transaction, case: Case, execution: Execution, number: int) -> Execution:
+        name = execution.workflow
+        if number < execution.release or releases.get(tx, name, number) is None:
+            cause = f"should be {execution.release}, or a newer release of {name}"
+            raise InvalidFields.at("release", cause)
+        binding = projects.bindings(tx, case.project.name)[execution.agent]
+        entry = binding.entry if binding.workflow == name else execution.entry
+        return case.update(execution, **vars(self._staffing.pin(tx, name, number, entry)))
+
+    def _run(self, tx: Transaction, actor: str, run_id: str) -> Run:
+        state = runs.load(tx, run_id)
+        if state and run_rights.started(state.run, actor, self._context.config.directory):
+            return state.run
+        raise InvalidFields.at("run_id", "should name a run that you started")
+
+    @contextmanager
+    def _recovering(
+        self, tx: Transaction, actor: str, execution_id: str
+    ) -> Iterator[tuple[Case, Execution]]:
+        self._cases.lock(tx)
+        with self._cases.changing(tx, self._ticket_id(tx, actor, execution_id)) as case:
+            yield case, self._theirs(tx, actor, case, execution_id)
+
+    def _theirs(self, tx: Transaction, actor: str, case: Case, execution_id: str) -> Execution:
+        execution, directory = case.executions[execution_id], self._context.directory(tx)
+        rights.require_may_change(case.project, case.ticket, actor, directory)
+        if not rights.may_recover(case.project, execution, actor, directory):
+            raise Forbidden(
+                f"This is for the person who owns the execution. Its owner is {execution.owner}.",
+                code="not_the_owner",
+            )
+        return execution
+
+    def _work(self, tx: Transaction, actor: str, execution_id: str) -> Work:
+        case = self._case(tx, actor, execution_id)
+        return work_of(self._context, tx, actor, case, case.executions[execution_id])
+
+    def _case(self, tx: Transaction, actor: str, execution_id: str) -> Case:
+        return self._cases.load(tx, self._ticket_id(tx, actor, execution_id))
+
+    def _ticket_id(self, tx: Transaction, actor: str, execution_id: str) -> str:
+        try:
+            return self._cases.seen(tx, actor, executions.ticket_of(tx, execution_id) or "")[1].id
+        except NotFound:
+            raise no_such("execution") from None
+
+
+def _require_halted(execution: Execution) -> None:
+    if execution.status not in (ExecutionStatus.STOPPED, ExecutionStatus.FAILED):
+        raise Conflict(
+            f"This execution is {execution.status}, and has nothing to recover from.",
+            code="not_stopped",
+        )

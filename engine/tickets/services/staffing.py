@@ -1,0 +1,119 @@
+"""Puts agents to work: whether one exists, what it is pinned to, and whether it may take a turn."""
+
+from dataclasses import dataclass
+
+from sayso.engine import rights as run_rights
+from sayso.engine.errors import Invalid, unknown
+from sayso.engine.graph_checks import main_path
+from sayso.engine.people import as_agent, is_agent
+from sayso.engine.services.context import Context, new_id
+from sayso.engine.store import credentials, releases
+from sayso.engine.store.credentials import Kind
+from sayso.engine.store.database import Transaction
+from sayso.engine.tickets import assigning, rights
+from sayso.engine.tickets.case import Case
+from sayso.engine.tickets.state import Execution
+from sayso.engine.tickets.store import projects
+from sayso.engine.tickets.turns import MAX_TURNS_ALONE
+from sayso.engine.workflow import Workflow
+
+
+@dataclass(frozen=True)
+class Pin:
+    release: int
+    subflows: dict[str, int]
+    entry: str
+
+
+class Staffing:
+    def __init__(self, context: Context) -> None:
+        self._context = context
+
+    def agents(self, tx: Transaction) -> set[str]:
+        """Those in the config, and those that have a token."""
+        holders = (each.actor for each in credentials.live(tx, Kind.TOKEN, self._context.clock()))
+        return {
+            *filter(is_agent, holders),
+            *map(as_agent, self._context.config.agents),
+        }
+
+    def assign(
+        self,
+        tx: Transaction,
+        case: Case,
+        assignee: str | None,
+        *,
+        actor: str | None,
+        owner: str,
+        via: str,
+    ) -> None:
+        directory = self._context.directory(tx)
+        if assignee and directory.record(assignee) == directory.record(case.ticket.assignee or ""):
+            assignee = case.ticket.assignee
+        elif assignee:
+            assignee = rights.member_named(case.project, assignee, directory, "assignee")
+        assigning.assign(case, assignee, actor, owner, via)
+        self.start_if_bound(tx, case)
+
+    def start_if_bound(self, tx: Transaction, case: Case) -> None:
+        """An agent with no binding, such as one that works through the API, gets no execution."""
+        ticket = case.ticket
+        if ticket.execution_id or not (ticket.assignee and ticket.assigned_by):
+            return
+        binding = projects.bindings(tx, ticket.project).get(ticket.assignee)
+        if binding is None or not binding.enabled:
+            return
+        # If it was withdrawn, the first turn stops and says so.
+        latest = releases.latest(tx, binding.workflow)
+        assert latest is not None
+        execution = Execution(
+            id=new_id(),
+            ticket_id=ticket.id,
+            agent=ticket.assignee,
+            owner=ticket.assigned_by,
+            workflow=binding.workflow,
+            created_at=case.now,
+            **vars(self.pin(tx, binding.workflow, latest.number, binding.entry)),
+        )
+        assigning.start(case, execution)
+
+    def pin(self, tx: Transaction, name: str, release: int, entry: str | None) -> Pin:
+        workflow = self._context.shelf.get(tx, name, release)
+        in_force, numbers = self._context.shelf.in_force(tx)
+        subflows = {each: numbers[each] for each in sorted(workflow.subflows(in_force))}
+        return Pin(release, subflows, entry or workflow.start)
+
+    def objection(self, tx: Transaction, case: Case, execution: Execution) -> str | None:
+        """Why it may not take a turn now. Access is as of today, whatever its release."""
+        agent, name, directory = execution.agent, execution.workflow, self._context.directory(tx)
+        in_force = self._context.shelf.in_force(tx)[0].get(name)
+        if not rights.is_member(case.project, agent, directory):
+            return f"{agent} is no longer a member of {case.project.name}."
+        if agent not in self.agents(tx):
+            return f"{agent} has no token in force, and is not among the agents in sayso.yaml."
+        if in_force is None:
+            return f"The workflow {name} has been withdrawn."
+        if not run_rights.may_start(in_force.starters, agent, directory):
+            return f"{agent} is not among the starters of {name}."
+        if execution.turns_alone >= MAX_TURNS_ALONE:
+            return f"{agent} took {MAX_TURNS_ALONE} turns with no word from a person."
+        pinned = self._context.shelf.get(tx, name, execution.release)
+        unfit = input_problem(pinned) or entry_problem(pinned, execution.entry)
+        return unfit and f"Release {execution.release} cannot take a turn: {unfit}."
+
+
+def input_problem(workflow: Workflow) -> str | None:
+    try:
+        workflow.read_input({})
+    except Invalid as error:
+        return f"{workflow.name} requires input, and a turn has none ({error})"
+    return None
+
+
+def entry_problem(workflow: Workflow, entry: str) -> str | None:
+    entries = main_path(workflow.start, workflow.nodes)
+    if entry in entries:
+        return None
+    if entry in workflow.nodes:
+        return f"{entry!r} is a join, or is within a branch or a loop, so no run can begin there"
+    return unknown("node", entry, entries)

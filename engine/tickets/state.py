@@ -1,0 +1,161 @@
+"""Projects, tickets and the work on them, as plain values."""
+
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from pydantic import JsonValue
+
+from sayso.engine.tickets.status import ExecutionStatus, Status, Until
+
+
+@dataclass(frozen=True)
+class Project:
+    name: str
+    channel: str | None
+    created_at: datetime
+    members: tuple[str, ...] = ()
+    """Addresses, and agents as `agent:NAME`."""
+
+
+@dataclass(frozen=True)
+class Binding:
+    project: str
+    agent: str
+    workflow: str
+    entry: str | None
+    """None means the workflow's start, whichever that is in the release."""
+    enabled: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Brief:
+    """As much of a ticket as lists and other tickets need."""
+
+    id: str
+    project: str
+    number: int
+    title: str
+    status: Status
+    assignee: str | None = None
+    chat_of: str | None = None
+    """The person whose direct chat with the assignee this is."""
+
+    @property
+    def key(self) -> str:
+        return f"{self.project}-{self.number}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Ticket(Brief):
+    description: str
+    created_by: str
+    created_at: datetime
+    updated_at: datetime
+    parent_id: str | None = None
+    root_id: str
+    """Its outermost ancestor, or itself."""
+    assigned_by: str | None = None
+    """Who owns an execution that this assignment starts."""
+    execution_id: str | None = None
+    """The assignee's, once it has one."""
+    run_id: str | None = None
+    """The turn under way. A ticket has one at a time."""
+    waits_on_tickets: bool = False
+    """It is blocked by dependencies, rather than by something that only a person can clear."""
+
+
+@dataclass(frozen=True)
+class Parting:
+    """What `end_turn` says. None keeps what the turn before left."""
+
+    until: Until = Until.COMMENT
+    checkpoint: dict[str, JsonValue] | None = None
+    summary: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Execution:
+    id: str
+    ticket_id: str
+    agent: str
+    owner: str
+    workflow: str
+    release: int
+    subflows: dict[str, int]
+    entry: str
+    created_at: datetime
+    status: ExecutionStatus = ExecutionStatus.WAITING
+    until: Until = Until.COMMENT
+    due: bool = True
+    """Something has woken it, and it takes a turn as soon as its ticket allows."""
+    checkpoint: dict[str, JsonValue] = field(default_factory=dict)
+    checkpoint_version: int = 0
+    summary: str | None = None
+    error: str | None = None
+    turns: int = 0
+    turns_alone: int = 0
+    """Since a person last did anything on the ticket."""
+    run_id: str | None = None
+    """Of its latest turn. Retention may have deleted that run."""
+    model: str | None = None
+    """The one that its latest turn used last."""
+    parting: Parting | None = None
+    """The present turn's, which takes effect only if its run succeeds."""
+    dismissed: bool = False
+    """The present turn is being cancelled, and only cleans up."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Comment:
+    id: str
+    ticket_id: str
+    number: int
+    author: str
+    text: str
+    at: datetime
+    via: str
+    """`slack`, `teams`, `web`, `api` or, for what a turn wrote, `workflow`."""
+    run_id: str | None = None
+    source_id: str | None = None
+    """By which a resend is known."""
+
+
+@dataclass(frozen=True)
+class Receipt:
+    """One agent's part in one comment."""
+
+    ticket_id: str
+    number: int
+    agent: str
+    """Empty while the ticket has no agent to read it."""
+    named: bool
+    """The comment names that agent, so a reassignment does not hand it on."""
+    read: bool = False
+    run_id: str | None = None
+    """The turn that read it."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Artifact:
+    id: str
+    ticket_id: str
+    name: str
+    media_type: str
+    size: int
+    run_id: str
+    created_by: str
+    created_at: datetime
+
+
+@dataclass(frozen=True)
+class Repair:
+    """The receipt for a checkpoint that was replaced."""
+
+    execution_id: str
+    run_id: str
+    digest: str
+    checkpoint_version: int
+    """The one that it made."""
+    applied_by: str
+    applied_at: datetime
+    checked: str

@@ -1,0 +1,1 @@
+"""Queries for projects, tickets and the work on them."""

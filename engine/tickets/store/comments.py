@@ -1,0 +1,56 @@
+"""Comments, and which agents have read them."""
+
+from collections.abc import Collection, Iterable
+
+import sqlalchemy as sa
+
+from sayso.engine.store.database import Transaction
+from sayso.engine.store.ticket_tables import COMMENTS, RECEIPTS
+from sayso.engine.tickets.state import Comment, Receipt
+
+
+def get(tx: Transaction, comment_id: str) -> Comment | None:
+    return tx.first(Comment, sa.select(COMMENTS).filter_by(id=comment_id))
+
+
+def from_source(tx: Transaction, source_id: str) -> Comment | None:
+    return tx.first(Comment, sa.select(COMMENTS).filter_by(source_id=source_id))
+
+
+def count(tx: Transaction, ticket_id: str) -> int:
+    highest = sa.select(sa.func.max(COMMENTS.c.number)).where(COMMENTS.c.ticket_id == ticket_id)
+    return tx.connection.scalar(highest) or 0
+
+
+def numbered(tx: Transaction, ticket_id: str, numbers: Collection[int]) -> list[Comment]:
+    query = sa.select(COMMENTS).filter_by(ticket_id=ticket_id)
+    query = query.where(COMMENTS.c.number.in_(list(numbers)))
+    return tx.fetch(Comment, query.order_by(COMMENTS.c.number))
+
+
+def add(tx: Transaction, comments: Iterable[Comment]) -> None:
+    tx.insert(COMMENTS, *map(vars, comments))
+
+
+def receipts(tx: Transaction, ticket_id: str, numbers: Collection[int]) -> list[Receipt]:
+    return tx.fetch(Receipt, _receipts(ticket_id).where(RECEIPTS.c.number.in_(list(numbers))))
+
+
+def unread(tx: Transaction, ticket_id: str) -> list[Receipt]:
+    return tx.fetch(Receipt, _receipts(ticket_id).filter_by(read=False))
+
+
+def save_unread(tx: Transaction, ticket_id: str, receipts: Iterable[Receipt]) -> None:
+    """Any that were unread are replaced, and those of `receipts` that are read stay so."""
+    tx.connection.execute(RECEIPTS.delete().filter_by(ticket_id=ticket_id, read=False))
+    tx.insert(RECEIPTS, *map(vars, receipts))
+
+
+def forget_reading(tx: Transaction, ticket_id: str, run_id: str) -> None:
+    update = RECEIPTS.update().filter_by(ticket_id=ticket_id, run_id=run_id)
+    tx.connection.execute(update.values(read=False, run_id=None))
+
+
+def _receipts(ticket_id: str) -> sa.Select[*tuple[object, ...]]:
+    query = sa.select(RECEIPTS).filter_by(ticket_id=ticket_id)
+    return query.order_by(RECEIPTS.c.number, RECEIPTS.c.agent)

@@ -1,0 +1,25 @@
+"""Idempotency keys: what each has made, so that a repeated request makes nothing more."""
+
+from collections.abc import Callable
+
+import sqlalchemy as sa
+from pydantic import JsonValue
+
+from sayso.engine.idempotency import digest_of, require_same
+from sayso.engine.store.database import Transaction
+from sayso.engine.store.ticket_tables import TICKET_REQUESTS
+
+
+def once(
+    tx: Transaction, actor: str, key: str | None, request: JsonValue, make: Callable[[], str]
+) -> tuple[str, bool]:
+    """The id of what was made, and whether it is new."""
+    if key is None:
+        return make(), True
+    which, digest = {"actor": actor, "key": key}, digest_of(request)
+    if earlier := tx.connection.execute(sa.select(TICKET_REQUESTS).filter_by(**which)).first():
+        require_same(earlier.digest, digest)
+        return earlier.made, False
+    made = make()
+    tx.insert(TICKET_REQUESTS, which | {"digest": digest, "made": made})
+    return made, True

@@ -1,0 +1,82 @@
+"""Tickets, and the dependencies between them."""
+
+import re
+from collections.abc import Collection, Iterable
+from dataclasses import fields
+
+import sqlalchemy as sa
+
+from sayso.engine.store.database import Transaction
+from sayso.engine.store.ticket_tables import DEPENDENCIES, EXECUTIONS, TICKETS
+from sayso.engine.tickets.state import Brief, Ticket
+from sayso.engine.tickets.status import ExecutionStatus, Until
+
+BRIEFS = sa.select(*(TICKETS.c[each.name] for each in fields(Brief)))
+_OLDEST_FIRST = (TICKETS.c.created_at, TICKETS.c.number)
+
+
+def get(tx: Transaction, reference: str) -> Ticket | None:
+    """By its id or its key."""
+    which: dict[str, object] = {"id": reference}
+    if key := re.fullmatch(r"(.+)-([0-9]{1,9})", reference):
+        which = {"project": key[1], "number": int(key[2])}
+    return tx.first(Ticket, sa.select(TICKETS).filter_by(**which))
+
+
+def chat(tx: Transaction, project: str, agent: str, person: Collection[str]) -> Ticket | None:
+    query = sa.select(TICKETS).filter_by(project=project, assignee=agent)
+    return tx.first(Ticket, query.where(TICKETS.c.chat_of.in_(person)).order_by(*_OLDEST_FIRST))
+
+
+def save(tx: Transaction, ticket: Ticket) -> None:
+    tx.upsert(TICKETS, vars(ticket))
+
+
+def next_number(tx: Transaction, project: str) -> int:
+    highest = sa.select(sa.func.max(TICKETS.c.number)).where(TICKETS.c.project == project)
+    return (tx.connection.scalar(highest) or 0) + 1
+
+
+def family_size(tx: Transaction, root_id: str) -> int:
+    return tx.connection.scalar(sa.select(sa.func.count()).where(TICKETS.c.root_id == root_id)) or 0
+
+
+def children(tx: Transaction, ticket_id: str) -> list[Brief]:
+    return tx.fetch(Brief, BRIEFS.filter_by(parent_id=ticket_id).order_by(*_OLDEST_FIRST))
+
+
+def blockers(tx: Transaction, ticket_id: str) -> list[Brief]:
+    query = BRIEFS.join(DEPENDENCIES, DEPENDENCIES.c.blocker_id == TICKETS.c.id)
+    query = query.where(DEPENDENCIES.c.ticket_id == ticket_id)
+    return tx.fetch(Brief, query.order_by(*_OLDEST_FIRST))
+
+
+def dependants(tx: Transaction, ticket_id: str) -> list[str]:
+    query = sa.select(DEPENDENCIES.c.ticket_id).filter_by(blocker_id=ticket_id)
+    return list(tx.connection.scalars(query))
+
+
+def save_blockers(tx: Transaction, ticket_id: str, blocker_ids: Iterable[str]) -> None:
+    tx.connection.execute(DEPENDENCIES.delete().filter_by(ticket_id=ticket_id))
+    tx.insert(DEPENDENCIES, *({"ticket_id": ticket_id, "blocker_id": id} for id in blocker_ids))
+
+
+def waits_on(tx: Transaction, ticket_ids: Collection[str], other_id: str) -> bool:
+    """Whether any of these is the other, or waits on it by any path.
+
+    A ticket waits on its blockers, and on its children if its agent said so.
+    """
+    patient = sa.select(EXECUTIONS.c.ticket_id).filter_by(
+        until=Until.CHILDREN, status=ExecutionStatus.WAITING
+    )
+    reached, frontier = set(ticket_ids), set(ticket_ids)
+    while frontier and other_id not in reached:
+        blocking = sa.select(DEPENDENCIES.c.blocker_id).where(
+            DEPENDENCIES.c.ticket_id.in_(frontier)
+        )
+        awaited = sa.select(TICKETS.c.id).where(
+            TICKETS.c.parent_id.in_(patient.where(EXECUTIONS.c.ticket_id.in_(frontier)))
+        )
+        frontier = set(tx.connection.scalars(sa.union(blocking, awaited))) - reached
+        reached |= frontier
+    return other_id in reached

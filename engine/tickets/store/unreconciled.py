@@ -1,0 +1,41 @@
+"""The tickets that the reconciler has yet to look at."""
+
+from collections.abc import Iterable
+from datetime import datetime
+
+import sqlalchemy as sa
+
+from sayso.engine.store.database import Transaction
+from sayso.engine.store.prepared import Prepared
+from sayso.engine.store.ticket_tables import TICKETS, UNRECONCILED
+from sayso.engine.tickets.status import Status
+
+_DUE = Prepared(
+    sa.select(UNRECONCILED.c.ticket_id)
+    .where(UNRECONCILED.c.due_at <= sa.bindparam("now"))
+    .order_by(UNRECONCILED.c.due_at)
+    .limit(sa.bindparam("limit"))
+)
+
+
+def add(tx: Transaction, ticket_ids: Iterable[str], due_at: datetime) -> None:
+    for ticket_id in ticket_ids:
+        tx.upsert(UNRECONCILED, {"ticket_id": ticket_id, "due_at": due_at})
+
+
+def open_with_agents(tx: Transaction, project: str) -> list[str]:
+    """Those that a change to the project's bindings or members may bear on."""
+    unfinished = TICKETS.c.status.in_([each for each in Status if not each.finished])
+    query = sa.select(TICKETS.c.id).filter_by(project=project)
+    return list(tx.connection.scalars(query.where(unfinished, TICKETS.c.assigned_by.is_not(None))))
+
+
+def due(tx: Transaction, now: datetime, limit: int) -> list[str]:
+    return tx.column(_DUE, now=now, limit=limit)
+
+
+def take(tx: Transaction, ticket_id: str) -> bool:
+    """False if another replica has seen to it."""
+    return bool(
+        tx.connection.execute(UNRECONCILED.delete().filter_by(ticket_id=ticket_id)).rowcount
+    )

@@ -1,0 +1,120 @@
+"""When a turn begins, and what its questions and its end mean for the ticket."""
+
+from collections.abc import Collection, Sequence
+
+from sayso.engine.people import is_agent
+from sayso.engine.state import Event, Run
+from sayso.engine.status import Outcome, RunStatus, TaskStatus
+from sayso.engine.tickets import talking, waiting
+from sayso.engine.tickets.case import Case
+from sayso.engine.tickets.state import Execution, Parting
+from sayso.engine.tickets.status import ExecutionStatus, Status, Until
+
+MAX_TURNS_ALONE = 50
+
+
+def next_to_work(case: Case, switched_on: Collection[str]) -> Execution | None:
+    """The assignee goes before any agent that was only named. `switched_on` are agents."""
+    if case.ticket.run_id or not (case.status.active or case.status is Status.IN_REVIEW):
+        return None
+    executions = sorted(case.executions.values(), key=lambda each: each is not case.execution)
+    return next((e for e in executions if e.agent in switched_on and _awake(case, e)), None)
+
+
+def begin(case: Case, execution: Execution, run_id: str) -> None:
+    if execution is case.execution:
+        case.set_status(Status.IN_PROGRESS, execution.agent, "its turn began")
+    case.change(run_id=run_id)
+    case.update(
+        execution,
+        status=ExecutionStatus.WORKING,
+        due=False,
+        error=None,
+        run_id=run_id,
+        model=None,
+        turns=execution.turns + 1,
+        turns_alone=execution.turns_alone + 1,
+    )
+
+
+def stop(case: Case, execution: Execution, cause: str) -> None:
+    case.update(execution, status=ExecutionStatus.STOPPED, error=cause)
+    case.record("execution_stopped", None, agent=execution.agent)
+
+
+def follow_questions(case: Case, execution: Execution, events: Sequence[Event]) -> None:
+    """Raises `Forbidden` if an agent withdrew a question, which would end its own wait."""
+    withdrawals = [
+        event.actor
+        for event in events
+        if event.type == TaskStatus.CANCELLED and event.actor and event.data["via"] != "supersede"
+    ]
+    for actor in withdrawals:
+        waiting.require_a_person_if_parked(case, actor)
+    answers = [event.actor for event in events if event.type in tuple(Outcome) and event.actor]
+    if answers:
+        case.update(execution, turns_alone=0)
+    if case.has_question:
+        if any(event.type == "asked" for event in events):
+            waiting.park(case, execution.agent)
+    elif answers:
+        waiting.unpark(case, answers[-1], "they answered")
+    elif withdrawals and not is_agent(withdrawals[-1]):
+        waiting.unpark(case, withdrawals[-1], "they withdrew the question")
+
+
+def finish(case: Case, execution: Execution, run: Run) -> None:
+    """For a turn that has a result. A rejection is one, and leaves the checkpoint as it was."""
+    parting = (run.status is RunStatus.SUCCEEDED and execution.parting) or Parting()
+    in_charge = execution.id == case.ticket.execution_id and not execution.dismissed
+    if parting.checkpoint is not None:
+        version = execution.checkpoint_version + 1
+        case.update(execution, checkpoint=parting.checkpoint, checkpoint_version=version)
+    if parting.summary is not None:
+        case.update(execution, summary=parting.summary)
+    if in_charge and parting.until is Until.DONE and case.status.active:
+        case.set_status(Status.DONE, execution.agent)
+    still_needed = in_charge and case.status in (Status.AWAITING_HUMAN, Status.BLOCKED)
+    if parting.until is Until.DONE and not still_needed:
+        _close(case, execution, ExecutionStatus.FINISHED, until=Until.DONE, due=False)
+        return
+    until = Until.CHILDREN if in_charge and parting.until is Until.CHILDREN else Until.COMMENT
+    unread = bool(case.unread_by(execution.agent))
+    due = execution.due or (unread and until is Until.COMMENT)
+    _close(case, execution, ExecutionStatus.WAITING, until=until, due=due)
+    if unread and in_charge and case.status is Status.AWAITING_HUMAN:
+        # The person has spoken already, and must not have to say it twice.
+        case.set_status(Status.IN_PROGRESS, None, "a comment came during the turn")
+        waiting.rouse(case)
+
+
+def die(case: Case, execution: Execution, run: Run, *, reached_outside: bool) -> None:
+    """For a turn without a result. Its comments must already be among the unread again."""
+    talking.hand_on(case)
+    failed = run.status is RunStatus.FAILED
+    cause = (run.error or "The turn failed.") if failed else "The turn was cancelled."
+    status = ExecutionStatus.FAILED if failed else ExecutionStatus.WAITING
+    # One that went wrong must not start again by itself, only to meet the same end.
+    due = execution.dismissed and (execution.due or bool(case.unread_by(execution.agent)))
+    _close(case, execution, status, until=Until.COMMENT, due=due, error=cause)
+    if reached_outside and execution.status is not ExecutionStatus.ENDED:
+        stop(case, execution, f"{cause} What it did outside sayso may or may not stand.")
+    elif failed:
+        case.record("turn_failed", None, agent=execution.agent)
+
+
+def _close(case: Case, execution: Execution, status: ExecutionStatus, **fields: object) -> None:
+    case.change(run_id=None)
+    case.update(execution, parting=None, dismissed=False)
+    if execution.status is not ExecutionStatus.ENDED:
+        case.update(execution, status=status, **fields)
+
+
+def _awake(case: Case, execution: Execution) -> bool:
+    if execution.status in (ExecutionStatus.STOPPED, ExecutionStatus.ENDED):
+        return False
+    if execution is not case.execution:
+        return execution.due
+    children_done = all(child.status.finished for child in case.children)
+    waited_for = execution.until is Until.CHILDREN and children_done
+    return execution.due or case.status is Status.TODO or (waited_for and case.status.active)
