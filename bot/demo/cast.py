@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+SCRIPTED = "The demo's agent is a script, not a model."
+
 
 @dataclass(frozen=True)
 class Persona:

@@ -3,28 +3,29 @@
 from jinja2 import Environment, PackageLoader
 
 from sayso.bot.demo import adaptive_card, block_kit
+from sayso.bot.demo.backlog import PROJECT
 from sayso.bot.demo.cast import CAST, Persona
 from sayso.bot.demo.clock import SKIPS, DemoClock, local
+from sayso.bot.demo.host import Host
 from sayso.bot.demo.posted import MAX_MESSAGE
 from sayso.bot.demo.run_list import newest_runs
 from sayso.bot.demo.samples import sample_inputs
 from sayso.bot.demo.slack_pane import DIRECT, SlackPane
 from sayso.bot.demo.teams_pane import TeamsPane
 from sayso.bot.sandbox.receiver import Receiver
-from sayso.engine.services.context import Context
 from sayso.engine.view import OPEN_PAGE
 
 
 class Drawing:
     def __init__(
         self,
-        context: Context,
+        host: Host,
         clock: DemoClock,
         slack: SlackPane,
         teams: TeamsPane,
         receiver: Receiver,
     ) -> None:
-        self._context = context
+        self._host = host
         self._slack = slack
         self._teams = teams
         self._receiver = receiver
@@ -44,15 +45,17 @@ class Drawing:
             "direct": DIRECT,
             "max_message": MAX_MESSAGE,
             "open_page": OPEN_PAGE,
-            "public_url": context.public_url,
+            "project": PROJECT,
+            "public_url": host.engine.context.public_url,
             "skips": SKIPS,
             "slack_names": slack.names,
             "workflows": list(sample_inputs()),
         }
 
     async def draw(self, template: str, viewer: Persona) -> str:
-        runs, directory = await self._context.database.read(
-            lambda tx: (newest_runs(tx), self._context.directory(tx))
+        context = self._host.engine.context
+        runs, directory = await context.database.read(
+            lambda tx: (newest_runs(tx), context.directory(tx))
         )
         return self._templates.get_template(template).render(
             viewer=viewer,
@@ -60,5 +63,6 @@ class Drawing:
             slack=self._slack.screen(viewer),
             teams=self._teams.screen(viewer),
             runs=runs,
+            restarts=self._host.restarts,
             calls=list(self._receiver.calls),
         )

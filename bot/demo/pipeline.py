@@ -2,34 +2,21 @@
 
 import time
 from collections.abc import Mapping
-from typing import Any
 
-import httpx2
-
+from sayso.bot.demo.api_client import PATIENCE_SECONDS, ApiClient
 from sayso.bot.demo.cast import CY
 from sayso.bot.demo.samples import QUESTIONS, sample_inputs
 from sayso.engine.errors import Invalid, SaysoError, unknown
 
 AGENT = "agent:ci"
-PATIENCE_SECONDS = 30
 
 
 class Pipeline:
     """Its methods block, so keep them off the server's loop."""
 
-    def __init__(self, url: str, token: str) -> None:
+    def __init__(self, api: ApiClient) -> None:
         self._inputs = sample_inputs()
-        self._api = httpx2.Client(
-            base_url=f"{url}/api/v1",
-            headers={"Authorization": f"Bearer {token}"},
-            # The visitor may pause for just as long as the server keeps a connection.
-            limits=httpx2.Limits(max_keepalive_connections=0),
-            timeout=PATIENCE_SECONDS,
-            trust_env=False,
-        )
-
-    def close(self) -> None:
-        self._api.close()
+        self._api = api
 
     def ask_samples(self) -> None:
         """Each is posted before the next is asked, so the deploy is the newest everywhere."""
@@ -41,19 +28,19 @@ class Pipeline:
     def ask(self, question: Mapping[str, object]) -> None:
         """Ask the release managers for Cy, and wait until it is in its channels."""
         body = {"approvers": ["release-managers"], "requester": CY.email, **question}
-        self._await_posts(self._call("POST", "/tasks", body)["id"])
+        self._await_posts(self._api.call("POST", "/tasks", body)["id"])
 
     def start(self, workflow: str) -> list[str]:
         """Start a workflow for Cy, with sample input. Returns the ids of its waiting tasks."""
         if workflow not in self._inputs:
             raise Invalid(unknown("workflow", workflow, self._inputs))
         body = {"input": next(self._inputs[workflow]), "requester": CY.email}
-        return list(self._call("POST", f"/workflows/{workflow}/runs", body)["pending_tasks"])
+        return list(self._api.call("POST", f"/workflows/{workflow}/runs", body)["pending_tasks"])
 
     def _await_posts(self, task_id: str) -> None:
         deadline = time.monotonic() + PATIENCE_SECONDS
         while True:
-            deliveries = self._call("GET", f"/tasks/{task_id}")["deliveries"]
+            deliveries = self._api.call("GET", f"/tasks/{task_id}")["deliveries"]
             late = next((each for each in deliveries if each["state"] != "posted"), None)
             if late is None:
                 return
@@ -61,12 +48,3 @@ class Pipeline:
                 cause = late["error"] or "it took too long"
                 raise SaysoError(f"The demo could not post to {late['channel']}: {cause}")
             time.sleep(0.05)
-
-    def _call(self, method: str, path: str, body: object = None) -> Any:
-        try:
-            response = self._api.request(method, path, json=body)
-        except httpx2.RequestError as error:
-            raise SaysoError(f"The demo's server did not answer: {error!r}") from None
-        if response.is_error:
-            raise SaysoError(f"The demo's server refused a sample request: {response.text}")
-        return response.json()

@@ -10,17 +10,18 @@ from starlette.responses import HTMLResponse, PlainTextResponse, RedirectRespons
 from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 
+from sayso.bot.demo.backlog import Backlog
 from sayso.bot.demo.cast import ANA, CAST, Persona
 from sayso.bot.demo.clock import SKIPS, DemoClock
 from sayso.bot.demo.drawing import Drawing
 from sayso.bot.demo.guard import LocalOnly
+from sayso.bot.demo.host import Host
 from sayso.bot.demo.pipeline import Pipeline
 from sayso.bot.demo.posted import Posted
 from sayso.bot.demo.slack_pane import SlackPane
 from sayso.bot.demo.teams_pane import TeamsPane
 from sayso.bot.web.session import SESSION_COOKIE, clear_cookie, set_session_cookie
 from sayso.engine.errors import Forbidden, Invalid, NotFound, SaysoError, unknown
-from sayso.engine.services.engine import Engine
 from sayso.engine.store.credentials import Kind
 
 PATH = "/demo"
@@ -33,19 +34,21 @@ Handler = Callable[[Persona, Posted], Awaitable[Response]]
 class DemoPage:
     def __init__(
         self,
-        engine: Engine,
+        host: Host,
         drawing: Drawing,
         clock: DemoClock,
         slack: SlackPane,
         teams: TeamsPane,
         pipeline: Pipeline,
+        backlog: Backlog,
     ) -> None:
-        self._engine = engine
+        self._host = host
         self._drawing = drawing
         self._clock = clock
         self._slack = slack
         self._teams = teams
         self._pipeline = pipeline
+        self._backlog = backlog
         self._sessions: dict[Persona, str] = {}
 
     def routes(self) -> list[BaseRoute]:
@@ -64,6 +67,8 @@ class DemoPage:
             "persona": self._become,
             "clock": self._skip,
             "runs": self._start_run,
+            "tickets": self._assign_ticket,
+            "restart": self._restart,
             **{name: partial(_in_chat, act) for name, act in in_chat.items()},
         }
         return [
@@ -113,9 +118,17 @@ class DemoPage:
         await run_in_threadpool(self._pipeline.start, posted.one("workflow"))
         return _done()
 
+    async def _assign_ticket(self, _: Persona, __: Posted) -> Response:
+        await run_in_threadpool(self._backlog.assign_ticket)
+        return _done()
+
+    async def _restart(self, _: Persona, __: Posted) -> Response:
+        self._host.restart_soon()
+        return _done()
+
     async def _signed_in(self, response: Response, persona: Persona) -> Response:
-        access, secret = self._engine.access, self._sessions.get(persona)
-        public_url = self._engine.context.public_url
+        access, secret = self._host.engine.access, self._sessions.get(persona)
+        public_url = self._host.engine.context.public_url
         # The visitor may have signed out in the approvals pane, or skipped past the session's end.
         if secret is None or await access.check(Kind.SESSION, secret) is None:
             try:

@@ -7,10 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from sayso.bot.app import Sayso
+from sayso.bot.demo.api_client import ApiClient
+from sayso.bot.demo.backlog import Backlog
+from sayso.bot.demo.cast import ANA
 from sayso.bot.demo.clock import DemoClock
 from sayso.bot.demo.drawing import Drawing
 from sayso.bot.demo.folder import SECRET_VARIABLE, write_installation
+from sayso.bot.demo.host import Host
 from sayso.bot.demo.pipeline import AGENT, Pipeline
 from sayso.bot.demo.routes import PATH, DemoPage
 from sayso.bot.demo.slack_pane import SlackPane
@@ -21,7 +24,7 @@ from sayso.bot.sandbox.model import ModelServer
 from sayso.bot.sandbox.receiver import Receiver
 from sayso.bot.sandbox.slack import SlackSimulator
 from sayso.bot.sandbox.teams import TeamsSimulator
-from sayso.bot.server import Server, listen, url_of
+from sayso.bot.server import listen, url_of
 from sayso.engine.services.context import Context
 from sayso.engine.store import credentials
 
@@ -60,16 +63,17 @@ def open_stage(port: int = 0) -> Iterator[Stage]:
             **teams.env,
         }
         clock = DemoClock()
-        sayso = Sayso(env, url, clock.now)
-        sayso.prepare()
-        context = sayso.engine.context
-        pipeline = stack.enter_context(closing(Pipeline(url, _agent_token(context))))
+        host = stack.enter_context(closing(Host(env, listener, clock.now)))
+        context = host.engine.context
+        pipeline = Pipeline(stack.enter_context(closing(_api_as(context, AGENT))))
+        backlog = Backlog(stack.enter_context(closing(_api_as(context, ANA.email))))
         slack_pane = SlackPane(slack, _channels(context, "slack"))
         teams_pane = TeamsPane(teams, _channels(context, "teams"))
-        drawing = Drawing(context, clock, slack_pane, teams_pane, receiver)
-        page = DemoPage(sayso.engine, drawing, clock, slack_pane, teams_pane, pipeline)
-        stack.enter_context(Server(sayso, listener, page.routes()).in_background())
+        drawing = Drawing(host, clock, slack_pane, teams_pane, receiver)
+        page = DemoPage(host, drawing, clock, slack_pane, teams_pane, pipeline, backlog)
+        host.start(page.routes())
 
+        backlog.set_up()
         pipeline.ask_samples()
         yield Stage(url + PATH, slack, teams, receiver, model, pipeline)
 
@@ -88,9 +92,10 @@ def _without_outside_settings() -> Iterator[None]:
         os.environ.update(hidden)
 
 
-def _agent_token(context: Context) -> str:
+def _api_as(context: Context, actor: str) -> ApiClient:
     with context.database.writing() as tx:
-        return credentials.issue(tx, credentials.Kind.TOKEN, AGENT, context.clock())
+        token = credentials.issue(tx, credentials.Kind.TOKEN, actor, context.clock())
+    return ApiClient(context.public_url, token)
 
 
 def _channels(context: Context, platform: str) -> dict[str, str]:

@@ -2,12 +2,11 @@
 
 import re
 
-from sayso.bot.demo.cast import ANA, BO
+from sayso.bot.demo.cast import ANA, BO, SCRIPTED
+from sayso.bot.demo.ticket_writer import work_on_ticket
 from sayso.bot.sandbox.model import Call, Chat, Reply
 from sayso.engine.agent_config import ASK_TOOL
 from sayso.engine.view import shorten
-
-SCRIPTED = "The demo's agent is a script, not a model."
 
 # The two prompts of the example workflow `post`.
 _DRAFT = re.compile(r"Write a short blog post about (?P<topic>.*)\. First ask", re.DOTALL)
@@ -15,11 +14,13 @@ _REVISE = re.compile(r"Revise the post\. \S+ said: (?P<comment>.*)", re.DOTALL)
 
 
 def write(chat: Chat) -> Reply:
+    if reply := work_on_ticket(chat):
+        return reply
     if revision := _REVISE.match(chat.prompt):
         return _revised(chat.said_by("assistant")[-1], revision["comment"])
     draft = _DRAFT.match(chat.prompt)
     if draft is None:
-        return f"{SCRIPTED} It knows only the prompts of the example workflow."
+        return f"{SCRIPTED} It knows only the prompts of the example workflows."
     topic = shorten(draft["topic"], 50)
     if not chat.results:
         return ["I have two headlines in mind, and will ask an editor.", _which_headline(topic)]

@@ -1,6 +1,7 @@
 """Handing a ticket to someone else."""
 
-from sayso.engine.errors import Conflict
+from sayso.engine.errors import Conflict, Forbidden
+from sayso.engine.people import is_agent
 from sayso.engine.tickets import talking, waiting
 from sayso.engine.tickets.case import Case
 from sayso.engine.tickets.state import Execution
@@ -16,6 +17,7 @@ def assign(case: Case, assignee: str | None, actor: str | None, owner: str, via:
         raise Conflict("A direct chat stays with its agent.", code="direct_chat")
     if actor and ticket.assignee:
         waiting.require_a_person_if_parked(case, actor)
+        _require_a_person_if_stopped(former, actor)
         waiting.dismiss_turn(case, actor, via, "its ticket was reassigned")
     case.change(assignee=assignee, assigned_by=owner, execution_id=None)
     case.record("ticket_assigned", actor, assignee=assignee)
@@ -39,3 +41,9 @@ def start(case: Case, execution: Execution) -> None:
         name=execution.workflow,
         release=execution.release,
     )
+
+
+def _require_a_person_if_stopped(execution: Execution | None, actor: str) -> None:
+    """A new execution could repeat what nobody has checked."""
+    if execution and execution.status is ExecutionStatus.STOPPED and is_agent(actor):
+        raise Forbidden("Its work has stopped, so only a person can reassign it.", code="stopped")

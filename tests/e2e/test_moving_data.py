@@ -8,19 +8,11 @@ import sqlalchemy as sa
 from sayso.bot.sandbox.faults import Refuse
 from sayso.bot.sandbox.model import Call, in_order
 from sayso.bot.sandbox.receiver import CALL
-from sayso.engine.store.database import Database
 from sayso.engine.store.tables import Row
 from tests.support.agents import ask
 from tests.support.databases import on_both_databases
 from tests.support.server import ANA, BO, ROOT
 from tests.support.waiting import wait_for
-
-
-def move_to(server, url):
-    server.env["SAYSO_DATABASE_URL"] = url
-    server.database.close()
-    server.database = Database(url)
-    return server.start()
 
 
 def test_a_backup_of_a_live_database_is_one_private_file_that_serves(
@@ -37,7 +29,7 @@ def test_a_backup_of_a_live_database_is_one_private_file_that_serves(
     assert (list(backup.parent.iterdir()), backup.stat().st_mode & 0o077) == ([backup], 0)
     with closing(sqlite3.connect(backup)) as copy:
         assert copy.execute("PRAGMA integrity_check").fetchone() == ("ok",)
-    move_to(server, f"sqlite:///{backup}")
+    server.move_to(f"sqlite:///{backup}")
     office.answer("slack", ANA, task)
     office.all_show(task, "Approved")
     assert server.api().get(f"/tasks/{later['id']}").status_code == 404
@@ -60,7 +52,7 @@ def test_a_copy_to_postgresql_keeps_tasks_buttons_calls_and_conversations(
     assert (first.finish(), first.stdout) == (0, "Copied 3 runs, 3 tasks and their history.\n")
     second = spawn("db", "copy", postgres_url, env=server.env)
     assert (second.finish(), "is not empty" in second.stderr) == (1, True)
-    move_to(server, postgres_url)
+    server.move_to(postgres_url)
 
     office.answer("teams-click", ANA, {"title": "🚀 Ship?"})
     office.all_show({"title": "🚀 Ship?"}, f"Approved by {ANA} in Teams")

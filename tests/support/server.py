@@ -48,6 +48,7 @@ class Installation:
         self.workflows = {path.stem: path.read_text() for path in MANIFESTS.glob("workflows/*")}
         # Most tests have no use for a model, whose SDK is slow to load. See `add_writer`.
         self._writer = self.config.pop("agents")["writer"], self.workflows.pop("post")
+        del self.workflows["assist"]
         self.env = {
             "SAYSO_CONFIG": str(folder / "sayso.yaml"),
             "SAYSO_DATABASE_URL": database_url,
@@ -101,6 +102,12 @@ class Installation:
         self.engine = sayso.engine
         self._running.enter_context(Server(sayso, self.listener.dup()).in_background())
         return self
+
+    def move_to(self, database_url):
+        self.env["SAYSO_DATABASE_URL"] = database_url
+        self.database.close()
+        self.database = Database(database_url)
+        return self.start()
 
     def stop(self):
         self._running.close()

@@ -49,18 +49,18 @@ async def set_binding(call: Call) -> BindingResource:
 
 async def get_agent(call: Call) -> AgentResource:
     """Read an agent's bindings, in the projects that you can see."""
-    return AgentResource.of(await office(call).agents.detail(call.actor, call.path["name"]))
+    return AgentResource.of(await office(call).agents.detail(call.actor, call.path["agent"]))
 
 
 async def chat_with_agent(call: Call) -> CommentResource:
     """Write to an agent directly. Its replies are comments on the same `ticket_id`."""
     record, call.created = await office(call).conversation.chat(
-        call.actor, call.path["name"], call.body, via=VIA, key=call.idempotency_key
+        call.actor, call.path["agent"], call.body, via=VIA, key=call.idempotency_key
     )
     return CommentResource.of(record)
 
 
-_PROJECT, _AGENT = "/v1/projects/{name}", "/v1/agents/{name}"
+_PROJECT, _AGENT = "/v1/projects/{name}", "/v1/agents/{agent}"
 OPERATIONS = (
     Operation(
         "POST", "/v1/projects", create_project, ProjectResource, body=NewProject, creates=True

@@ -78,6 +78,8 @@ document.addEventListener("submit", async (event) => {
   sending.add(form);
   await inTurn(() => send(form, url, body));
   sending.delete(form);
+  const page = event.submitter?.dataset.thenShow;
+  if (page) document.querySelector("iframe").src = page;
 });
 
 // Slack tells an app of a pick in a message's menu at once.

@@ -177,7 +177,7 @@ def test_no_route_takes_a_body_that_is_too_large_or_too_deep(installation, serve
     http = httpx2.Client(base_url=installation.url, timeout=60)
     description = http.get("/api/openapi.json").json()
     api = [
-        path.format(id="x", name="deploy", project="x")
+        path.format(id="x", name="deploy", project="x", agent="x")
         for path, methods in description["paths"].items()
         if "requestBody" in methods.get("post", {})
     ]

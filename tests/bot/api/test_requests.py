@@ -6,6 +6,7 @@ from jsonschema import Draft202012Validator
 from sayso.engine.store.credentials import Kind
 from tests.support.databases import on_both_databases
 from tests.support.server import ANA, ROOT
+from tests.support.tickets import BOT
 
 BAD_QUESTIONS = [
     ({"title": None}, "title"),
@@ -94,9 +95,46 @@ def test_only_a_live_api_token_gets_in(server):
         assert "token" in refusal(get(wrong), 401)
 
 
-def test_responses_match_the_published_description(server):
+def ticket_requests(team):
+    """One for each route, with a ticket whose first turn has failed."""
+    team.change(team.open(), assignee=BOT)
+    ticket, server = {"id": "web-1"}, team.server
+    execution = team.execution(ticket, "failed")["id"]
+    repair = {"execution": execution, "checkpoint_version": 0, "checkpoint": {"a": 1}}
+    source = {"run_id": server.start_run("mend", by=ANA, **repair)["id"]}
+    checked, one = {"checked": "All is well"}, "/tickets/{id}"
+    return [
+        ("post", "/projects", "", {"name": "deploy", "members": [BOT]}),
+        ("put", "/projects/{name}/bindings/{agent}", "", {"workflow": "echo"}),
+        ("patch", "/projects/{name}", "", {"channel": None}),
+        ("get", "/projects/{name}", "", None),
+        ("get", "/projects", "", None),
+        ("post", "/agents/{agent}/chat", "", {"project": "deploy", "text": "Hi"}),
+        ("get", "/agents/{agent}", "", None),
+        ("post", "/tickets", "", {"project": "web", "title": "More"}),
+        ("post", "/tickets/assign", "", {"tickets": ["web-2", "none"], "assignee": ANA}),
+        ("post", f"{one}/children", "web-2", {"title": "Less"}),
+        ("post", f"{one}/comments", "web-2", {"text": "Hi"}),
+        ("post", f"{one}/comments/read", "web-2", None),
+        ("post", f"{one}/artifacts", "web-2", {"name": "a", "content": "b", **source}),
+        ("patch", one, "web-2", {"status": "done"}),
+        *(("get", one + part, "web-2", None) for part in ("", "/children", "/comments")),
+        *(("get", f"{one}/{part}", "web-1", None) for part in ("history", "executions")),
+        *(("get", f"{one}/artifacts{part}", "web-2", None) for part in ("", "/{artifact}")),
+        ("get", "/tickets", "", None),
+        ("post", "/executions/{id}/repair/check", execution, source),
+        ("post", "/executions/{id}/repair", execution, source | checked),
+        *(("post", f"/executions/{{id}}/{how}", execution, checked) for how in ("resume", "end")),
+        ("get", "/executions/{id}", execution, None),
+    ]
+
+
+def test_responses_match_the_published_description(team):
+    server = team.server.add_workflow("mend", "out: {type: end, output: '{{ input }}'}")
+    server.add_workflow("broken", "out: {type: end, status: failed}").config["admins"] = [ANA, ROOT]
+    team.start(bot="broken")
     description = httpx2.get(f"{server.url}/api/openapi.json").json()
-    api, run = server.api(ROOT), server.start_run()
+    api, run = server.api(ANA), server.start_run()
     task = run["pending_tasks"][0]
     studio = "/studio/projects/{project}/workflows/{name}"
     requests = [
@@ -116,12 +154,12 @@ def test_responses_match_the_published_description(server):
         ("post", "/runs/{id}/cancel", server.start_run()["id"], None),
         ("post", f"{studio}/run", "", {"variables": run["input"]}),
         ("post", f"{studio}/instances/{{id}}/human-task", run["id"], {"action": "maybe"}),
+        *ticket_requests(team),
     ]
+    names = {"name": "deploy", "project": "any", "agent": "bot", "artifact": "none"}
 
     for method, path, value, body in requests:
-        response = api.request(
-            method, path.format(id=value, name="deploy", project="any"), json=body
-        )
+        response = api.request(method, path.format(id=value, **names), json=body)
         responses = description["paths"][f"/api/v1{path}"][method]["responses"]
         media_type = response.headers["content-type"]
         schema = responses[str(response.status_code)]["content"][media_type]["schema"]

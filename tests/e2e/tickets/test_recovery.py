@@ -48,6 +48,7 @@ def test_it_stays_stopped_until_its_owner_says_what_they_checked(team, stopped):
         for how in ("resume", "end"):
             assert team.recover(execution, how, by=actor, checked="Fine").status_code == 403
         assert team.read(ticket, "executions", by=actor)[0]["checkpoint"] is None
+    assert body(team.patch(ticket, by=BOT, assignee=None), 403)["code"] == "stopped"
     assert server.api(BO).get(f"/runs/{execution['run_id']}").status_code == 404
     assert server.api(ANA).get(f"/runs/{execution['run_id']}").status_code == 200
     for keys in ({}, {"checked": " "}, {"checked": "Fine", "release": 3}):

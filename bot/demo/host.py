@@ -1,0 +1,58 @@
+"""The demo's server, which a visitor can restart. Only its database and its address remain."""
+
+import socket
+import threading
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+
+from starlette.routing import BaseRoute
+
+from sayso.bot.app import Sayso
+from sayso.bot.server import Server, url_of
+from sayso.engine.services.context import Clock
+from sayso.engine.services.engine import Engine
+
+
+class Host:
+    def __init__(self, env: Mapping[str, str], listener: socket.socket, clock: Clock) -> None:
+        self._env = env
+        self._listener = listener
+        self._clock = clock
+        self._sayso = self._prepared()
+        self._routes: Sequence[BaseRoute] = ()
+        self._running = ExitStack()
+        self._restarting = threading.Lock()
+        self.restarts = 0
+
+    @property
+    def engine(self) -> Engine:
+        return self._sayso.engine
+
+    def start(self, routes: Sequence[BaseRoute]) -> None:
+        self._routes = routes
+        # A copy, so that whoever connects during a restart waits and is not refused.
+        server = Server(self._sayso, self._listener.dup(), routes)
+        self._running.enter_context(server.in_background())
+
+    def restart_soon(self) -> None:
+        """Returns at once, since the server waits for the request that asked."""
+        if self._restarting.acquire(blocking=False):
+            threading.Thread(target=self._restart, name="sayso-restart").start()
+
+    def close(self) -> None:
+        self._restarting.acquire()
+        self._running.close()
+
+    def _restart(self) -> None:
+        try:
+            self._running.close()
+            self._sayso = self._prepared()
+            self.restarts += 1
+            self.start(self._routes)
+        finally:
+            self._restarting.release()
+
+    def _prepared(self) -> Sayso:
+        sayso = Sayso(self._env, url_of(self._listener), self._clock)
+        sayso.prepare()
+        return sayso
