@@ -82,10 +82,10 @@ class Cases:
             ticket,
             self._context.clock(),
             executions={each.id: each for each in executions.of_ticket(tx, ticket.id)},
-            blockers=tickets.blockers(tx, ticket.id),
+            blockers=tickets.blockers(tx, [ticket.id])[ticket.id],
             children=tickets.children(tx, ticket.id),
             unread=comments.unread(tx, ticket.id),
-            has_question=bool(listing.questions(tx, ticket)),
+            has_question=bool(listing.questions(tx, [ticket])),
         )
 
     def save(self, tx: Transaction, before: Case | None, case: Case) -> None:
@@ -105,15 +105,16 @@ class Cases:
         if case.unread != old.unread:
             comments.save_unread(tx, ticket.id, case.unread)
         history.append(tx, case.events)
-        self.reconcile_later(tx, [ticket.id, *_bearing_on(tx, old.ticket, ticket)])
+        unreconciled.add(tx, [ticket.id, *_bearing_on(tx, old.ticket, ticket)], case.now)
+        tx.after_commit.append(self.on_work)
         for listener in self.listeners:
             listener(tx, before.ticket if before else None, case)
         if case.cancellation and ticket.run_id:
             with self._ledger.changing(tx, ticket.run_id) as progress:
                 commands.stop(progress, case.cancellation)
 
-    def reconcile_later(self, tx: Transaction, ticket_ids: list[str]) -> None:
-        unreconciled.add(tx, ticket_ids, self._context.clock())
+    def reconsider(self, tx: Transaction, project: str) -> None:
+        unreconciled.add_project(tx, project, self._context.clock())
         tx.after_commit.append(self.on_work)
 
 

@@ -65,16 +65,28 @@ class TicketDetail(TicketRecord):
     may_change: bool
 
 
-def record_of(context: Context, tx: Transaction, actor: str, ticket: Ticket) -> TicketRecord:
-    blockers = as_seen_by(context, tx, actor, tickets.blockers(tx, ticket.id))
-    return TicketRecord(ticket, blockers, listing.questions(tx, ticket))
+def records_of(
+    context: Context, tx: Transaction, actor: str, found: Sequence[Ticket]
+) -> list[TicketRecord]:
+    blockers = tickets.blockers(tx, [each.id for each in found])
+    related = [each for theirs in blockers.values() for each in theirs]
+    seen = {each.id: each for each in as_seen_by(context, tx, actor, related)}
+    questions = listing.questions(tx, found)
+    return [
+        TicketRecord(
+            ticket,
+            [seen[each.id] for each in blockers[ticket.id]],
+            [task for task in questions if task.run_id == ticket.run_id],
+        )
+        for ticket in found
+    ]
 
 
 def detail_of(context: Context, tx: Transaction, actor: str, case: Case) -> TicketDetail:
     ticket = case.ticket
     parent = tickets.get(tx, ticket.parent_id) if ticket.parent_id else None
     return TicketDetail(
-        **vars(record_of(context, tx, actor, ticket)),
+        **vars(records_of(context, tx, actor, [ticket])[0]),
         project=case.project,
         parent=as_seen_by(context, tx, actor, [parent])[0] if parent else None,
         children=as_seen_by(context, tx, actor, case.children),

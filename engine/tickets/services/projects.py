@@ -20,7 +20,7 @@ from sayso.engine.tickets.services.cases import Cases
 from sayso.engine.tickets.services.staffing import Staffing, entry_problem, input_problem
 from sayso.engine.tickets.state import Binding, Project
 from sayso.engine.tickets.status import Status
-from sayso.engine.tickets.store import listing, projects, requests, unreconciled
+from sayso.engine.tickets.store import listing, projects, requests
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ class Projects:
             if project != before:
                 projects.save(tx, project)
                 self._record(tx, "project_changed", actor, project, members=[*project.members])
-                self._cases.reconcile_later(tx, unreconciled.open_with_agents(tx, name))
+                self._cases.reconsider(tx, name)
             return self._record_of(tx, actor, project)
 
         return await self._database.write(work)
@@ -102,7 +102,7 @@ class Projects:
             projects.save_binding(tx, binding)
             keys: dict[str, JsonValue] = {"name": binding.workflow, "enabled": binding.enabled}
             self._record(tx, "binding_set", actor, project, agent=member, **keys)
-            self._cases.reconcile_later(tx, unreconciled.open_with_agents(tx, name))
+            self._cases.reconsider(tx, name)
             return binding
 
         return await self._database.write(work)

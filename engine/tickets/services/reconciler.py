@@ -72,6 +72,7 @@ class Reconciler:
 
     def _put_off(self, ticket_id: str, tx: Transaction) -> None:
         """So that a ticket which cannot be saved holds up no other."""
+        self._cases.lock(tx)
         unreconciled.add(tx, [ticket_id], self._context.clock() + RETRY_AFTER)
 
     def _reconcile(self, ticket_id: str, tx: Transaction) -> None:

@@ -15,7 +15,7 @@ from sayso.engine.store.database import Transaction
 from sayso.engine.tickets import waiting
 from sayso.engine.tickets.requests import BulkAssignment, NewChild, NewTicket, TicketChange
 from sayso.engine.tickets.services.cases import Cases
-from sayso.engine.tickets.services.detail import TicketDetail, TicketRecord, detail_of, record_of
+from sayso.engine.tickets.services.detail import TicketDetail, TicketRecord, detail_of, records_of
 from sayso.engine.tickets.services.filing import Filing
 from sayso.engine.tickets.services.projects import Projects
 from sayso.engine.tickets.services.staffing import Staffing
@@ -112,7 +112,7 @@ class Tickets:
             if cursor and (past is None or past.id != cursor):
                 raise InvalidFields.at("cursor", "is not one that a list gave")
             found = listing.newest(tx, only, past=past, limit=limit + 1)
-            records = [record_of(self._context, tx, actor, each) for each in found[:limit]]
+            records = records_of(self._context, tx, actor, found[:limit])
             return TicketPage(records, found[limit - 1].id if found[limit:] else None)
 
         return await self._database.read(work)
@@ -122,7 +122,7 @@ class Tickets:
 
         def column(tx: Transaction, status: Status) -> list[TicketRecord]:
             found = listing.last_changed(tx, Selection([project], status), IN_A_COLUMN)
-            return [record_of(self._context, tx, actor, each) for each in found]
+            return records_of(self._context, tx, actor, found)
 
         def work(tx: Transaction) -> dict[Status, list[TicketRecord]]:
             self._projects.seen(tx, actor, project)
@@ -178,4 +178,5 @@ class Tickets:
         return await self._database.write(work)
 
     def _record_of(self, tx: Transaction, actor: str, reference: str) -> TicketRecord:
-        return record_of(self._context, tx, actor, self._cases.seen(tx, actor, reference)[1])
+        _, ticket = self._cases.seen(tx, actor, reference)
+        return records_of(self._context, tx, actor, [ticket])[0]

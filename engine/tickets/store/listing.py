@@ -1,12 +1,11 @@
 """Lists and counts of tickets. Direct chats are in none of them."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 import sqlalchemy as sa
 
 from sayso.engine.state import Task
-from sayso.engine.status import TaskStatus
 from sayso.engine.store.database import Transaction
 from sayso.engine.store.tables import TASKS
 from sayso.engine.store.ticket_tables import TICKETS
@@ -46,12 +45,12 @@ def counts(tx: Transaction, projects: Collection[str]) -> dict[str, dict[Status,
     return found
 
 
-def questions(tx: Transaction, ticket: Ticket) -> list[Task]:
-    """The pending tasks of its turn, oldest first."""
-    if ticket.run_id is None:
+def questions(tx: Transaction, tickets: Iterable[Ticket]) -> list[Task]:
+    """The pending tasks of their turns, oldest first."""
+    if not (run_ids := [each.run_id for each in tickets if each.run_id]):
         return []
-    query = sa.select(TASKS).filter_by(run_id=ticket.run_id).order_by(TASKS.c.position)
-    return [task for task in tx.fetch(Task, query) if task.status is TaskStatus.PENDING]
+    query = sa.select(TASKS).where(TASKS.c.run_id.in_(run_ids)).order_by(TASKS.c.position)
+    return [task for task in tx.fetch(Task, query) if task.pending]
 
 
 def _selected(only: Selection) -> sa.Select[*tuple[object, ...]]:

@@ -1,6 +1,7 @@
 """Tickets, and the dependencies between them."""
 
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import fields
 
@@ -45,10 +46,18 @@ def children(tx: Transaction, ticket_id: str) -> list[Brief]:
     return tx.fetch(Brief, BRIEFS.filter_by(parent_id=ticket_id).order_by(*_OLDEST_FIRST))
 
 
-def blockers(tx: Transaction, ticket_id: str) -> list[Brief]:
-    query = BRIEFS.join(DEPENDENCIES, DEPENDENCIES.c.blocker_id == TICKETS.c.id)
-    query = query.where(DEPENDENCIES.c.ticket_id == ticket_id)
-    return tx.fetch(Brief, query.order_by(*_OLDEST_FIRST))
+def blockers(tx: Transaction, ticket_ids: Collection[str]) -> dict[str, list[Brief]]:
+    """By the ticket that waits."""
+    found: dict[str, list[Brief]] = {ticket_id: [] for ticket_id in ticket_ids}
+    links = sa.select(DEPENDENCIES).where(DEPENDENCIES.c.ticket_id.in_(ticket_ids))
+    waiters = defaultdict(list)
+    for link in tx.connection.execute(links):
+        waiters[link.blocker_id].append(link.ticket_id)
+    query = BRIEFS.where(TICKETS.c.id.in_(links.with_only_columns(DEPENDENCIES.c.blocker_id)))
+    for blocker in tx.fetch(Brief, query.order_by(*_OLDEST_FIRST)) if waiters else ():
+        for ticket_id in waiters[blocker.id]:
+            found[ticket_id].append(blocker)
+    return found
 
 
 def dependants(tx: Transaction, ticket_id: str) -> list[str]:

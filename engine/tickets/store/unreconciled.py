@@ -23,11 +23,14 @@ def add(tx: Transaction, ticket_ids: Iterable[str], due_at: datetime) -> None:
         tx.upsert(UNRECONCILED, {"ticket_id": ticket_id, "due_at": due_at})
 
 
-def open_with_agents(tx: Transaction, project: str) -> list[str]:
-    """Those that a change to the project's bindings or members may bear on."""
+def add_project(tx: Transaction, project: str, due_at: datetime) -> None:
+    """Each of its tickets that a change of bindings or members may bear on."""
     unfinished = TICKETS.c.status.in_([each for each in Status if not each.finished])
-    query = sa.select(TICKETS.c.id).filter_by(project=project)
-    return list(tx.connection.scalars(query.where(unfinished, TICKETS.c.assigned_by.is_not(None))))
+    unlisted = TICKETS.c.id.not_in(sa.select(UNRECONCILED.c.ticket_id))
+    theirs = sa.select(TICKETS.c.id, sa.literal(due_at, UNRECONCILED.c.due_at.type)).where(
+        TICKETS.c.project == project, TICKETS.c.assigned_by.is_not(None), unfinished, unlisted
+    )
+    tx.connection.execute(UNRECONCILED.insert().from_select(["ticket_id", "due_at"], theirs))
 
 
 def due(tx: Transaction, now: datetime, limit: int) -> list[str]:
