@@ -2,6 +2,7 @@
 
 import re
 from datetime import timedelta
+from functools import lru_cache
 from typing import Annotated
 
 from pydantic import BeforeValidator, TypeAdapter, ValidationError, WithJsonSchema
@@ -15,6 +16,7 @@ _ISO = TypeAdapter(timedelta)
 _FORMS = "write it as 90s, 15m, 72h, 3d or 1h30m"
 
 
+@lru_cache(maxsize=256)
 def parse_duration(text: str, longest: timedelta = LONGEST) -> timedelta:
     """Raises ValueError, with the forms that are understood."""
     if re.fullmatch(r"[0-9.]+", text):

@@ -3,7 +3,7 @@
 import copy
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Annotated, Self
 
 from pydantic import AfterValidator
@@ -20,7 +20,7 @@ def fold(name: str) -> str:
 
 
 def is_address(name: str) -> bool:
-    return name.isprintable() and _ADDRESS.fullmatch(name) is not None
+    return "@" in name and name.isprintable() and _ADDRESS.fullmatch(name) is not None
 
 
 def is_agent(actor: str) -> bool:
@@ -75,8 +75,12 @@ class Directory:
         self.disabled: frozenset[str] = frozenset()
         self._spellings: list[tuple[str, str]] = []
 
-    def knowing(self, disabled: Iterable[str], spellings: Iterable[tuple[str, str]] = ()) -> Self:
+    def knowing(
+        self, disabled: Collection[str], spellings: Collection[tuple[str, str]] = ()
+    ) -> Self:
         """A copy with what the config does not say: who is disabled, and what shares an account."""
+        if not (disabled or spellings or self.disabled or self._spellings):
+            return self
         directory = copy.copy(self)
         directory._spellings = [(self.record(one), self.record(other)) for one, other in spellings]
         directory.disabled = directory.however_spelt(disabled)
@@ -85,6 +89,8 @@ class Directory:
     def however_spelt(self, people: Iterable[str]) -> frozenset[str]:
         """These people, and their chat accounts' other addresses. Only ever use it to refuse."""
         records = self.records(people)
+        if not self._spellings:
+            return records
         return records.union(other for one, other in self._spellings if one in records)
 
     def reads_all(self, actor: str) -> bool:

@@ -60,8 +60,7 @@ def places(task: Task, directory: Directory) -> dict[str, Grounds]:
     held: dict[str, Grounds] = {}
     for name in task.question.approvers or ():
         grounds = Grounds(role=name if name in directory.roles else None)
-        for person in directory.expand([name]):
-            held.setdefault(person, grounds)
+        held |= dict.fromkeys(directory.expand([name]).difference(held), grounds)
     unable = barred(task, directory) if task.handovers else frozenset()
     for handover in task.handovers:
         giver, taker = directory.record(handover.giver), directory.record(handover.taker)

@@ -1,7 +1,7 @@
 """One change to a run, as the rules build it up. No I/O."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
@@ -10,6 +10,7 @@ from pydantic_core import to_json
 
 from sayso.engine import policy
 from sayso.engine.config import Config
+from sayso.engine.copying import replace
 from sayso.engine.durations import parse_duration
 from sayso.engine.effects import (
     Action,

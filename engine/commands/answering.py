@@ -1,13 +1,14 @@
 """Votes and comments."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from sayso.engine import policy, rights
 from sayso.engine.answers import MAX_COMMENT, Answer, intent, read_answer
 from sayso.engine.commands.acting import task_ended
 from sayso.engine.commands.ending import already_resolved
 from sayso.engine.commands.timers import catch_up
+from sayso.engine.copying import replace
 from sayso.engine.effects import TaskChanged
 from sayso.engine.errors import Conflict, Forbidden, InvalidFields, SaysoError
 from sayso.engine.identity import identify

@@ -1,7 +1,6 @@
 """The two ways in which a run begins."""
 
-from dataclasses import replace
-
+from sayso.engine.copying import replace
 from sayso.engine.flow import Walk
 from sayso.engine.progress import Progress
 from sayso.engine.state import Question, Task

@@ -1,9 +1,10 @@
 """How steps and strands end, and what the step around them is told."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from pydantic import JsonValue
 
+from sayso.engine.copying import replace
 from sayso.engine.effects import StepStopped
 from sayso.engine.nodes.base import ERROR, EXPIRED, OK, REJECTED, Finish
 from sayso.engine.progress import Progress

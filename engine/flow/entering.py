@@ -1,7 +1,6 @@
 """What entering a node sets in motion, for the nodes that then wait on something outside."""
 
-from dataclasses import replace
-
+from sayso.engine.copying import replace
 from sayso.engine.effects import Errand, OutgoingCall
 from sayso.engine.nodes.base import Ask, Call, Consult, Outward, RunErrand, Sleep, UseTool
 from sayso.engine.progress import Progress

@@ -1,7 +1,6 @@
 """Takes edges, enters nodes, and opens and closes the strands within steps."""
 
-from dataclasses import replace
-
+from sayso.engine.copying import replace
 from sayso.engine.errors import Invalid
 from sayso.engine.flow import endings
 from sayso.engine.flow.endings import StrandEnd

@@ -28,7 +28,7 @@ class Access:
             actor = directory.record(found.actor)
             return None if actor in directory.disabled else replace(found, actor=actor)
 
-        return await self._database.read(work)
+        return await self._database.glance(work)
 
     async def sign_in(self, link: str, label: str) -> str | None:
         """Use up a link, and return the secret of a new session."""

@@ -1,10 +1,11 @@
 """Connections and transactions. A transaction is synchronous, and never spans a network call."""
 
 import asyncio
+import threading
 import zlib
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, closing, contextmanager
 from enum import Enum, auto
 from functools import cache
 from typing import Any, TypeVar
@@ -34,14 +35,15 @@ class Lane(Enum):
 
 
 class Transaction:
-    def __init__(self, connection: sa.Connection, observers: Observers) -> None:
+    def __init__(self, connection: sa.Connection, cursor: Any, observers: Observers) -> None:
         self.connection = connection
+        self._cursor = cursor
         self.observers = observers
         self.after_commit: list[Callable[[], None]] = []
 
     def run(self, statement: Prepared, *rows: Values) -> list[dict[str, Any]]:
         """Once for each set of values."""
-        return statement.run(self.connection, rows) if rows else []
+        return statement.run(self._cursor, self.connection.dialect, rows) if rows else []
 
     def column(self, query: Prepared, /, **values: object) -> list[Any]:
         """The results of a query that selects one thing."""
@@ -93,38 +95,31 @@ class Database:
             lane: ThreadPoolExecutor(size, f"sayso-{lane.name.lower()}")
             for lane, size in sizes.items()
         }
+        self._own: dict[int, sa.Connection] = {}
+        """By thread."""
+        driver_error = self.engine.dialect.loaded_dbapi.Error
+        self._faults = (sa.exc.DBAPIError, sa.exc.TimeoutError, driver_error)
 
     def close(self) -> None:
         for lane in self._lanes.values():
             lane.shutdown()
+        while self._own:
+            self._own.popitem()[1].close()
         self.engine.dispose()
 
-    @contextmanager
-    def writing(self) -> Iterator[Transaction]:
-        with self._connected() as connection, connection.begin():
-            if self.is_sqlite:
-                connection.exec_driver_sql("BEGIN IMMEDIATE")
-            transaction = Transaction(connection, self.observers)
-            yield transaction
-        for action in transaction.after_commit:
-            action()
+    def writing(self) -> AbstractContextManager[Transaction]:
+        return self._transaction(writes=True, own=False)
 
-    @contextmanager
-    def reading(self) -> Iterator[Transaction]:
+    def reading(self) -> AbstractContextManager[Transaction]:
         """All its queries see the database at one moment."""
-        with self._connected() as connection:
-            if self.is_sqlite:
-                connection.exec_driver_sql("BEGIN")
-            else:
-                connection.execution_options(isolation_level="REPEATABLE READ").begin()
-            yield Transaction(connection, self.observers)
+        return self._transaction(writes=False, own=False)
 
     async def write(self, work: Callable[[Transaction], T], lane: Lane = Lane.ANSWERS) -> T:
         """`work` may run again, if PostgreSQL rolled it back to break a deadlock."""
 
         def run(attempt: int = 1) -> T:
             try:
-                with self.writing() as transaction:
+                with self._transaction(writes=True, own=self.is_sqlite) as transaction:
                     return work(transaction)
             except DatabaseFault as fault:
                 state = getattr(getattr(fault.__cause__, "orig", None), "sqlstate", None)
@@ -135,21 +130,54 @@ class Database:
         return await asyncio.get_running_loop().run_in_executor(self._lanes[lane], run)
 
     async def read(self, work: Callable[[Transaction], T]) -> T:
-        def run() -> T:
-            with self.reading() as transaction:
-                return work(transaction)
+        lane = self._lanes[Lane.READS]
+        return await asyncio.get_running_loop().run_in_executor(lane, self._read, work)
 
-        return await asyncio.get_running_loop().run_in_executor(self._lanes[Lane.READS], run)
+    async def glance(self, work: Callable[[Transaction], T]) -> T:
+        """Read a few small rows by their keys.
+
+        SQLite's readers wait for no writer, so there the loop does it for less than a hand-over.
+        """
+        return self._read(work) if self.is_sqlite else await self.read(work)
+
+    def _read(self, work: Callable[[Transaction], T]) -> T:
+        with self._transaction(writes=False, own=self.is_sqlite) as transaction:
+            return work(transaction)
 
     @contextmanager
-    def _connected(self) -> Iterator[sa.Connection]:
+    def _transaction(self, *, writes: bool, own: bool) -> Iterator[Transaction]:
+        """On the thread's `own` connection, or else on one of the pool's."""
         try:
-            with self.engine.connect() as connection:
-                yield connection
-        except (sa.exc.DBAPIError, sa.exc.TimeoutError) as error:
+            with self._own_connection() if own else self.engine.connect() as connection:
+                if not (writes or self.is_sqlite):
+                    connection.execution_options(isolation_level="REPEATABLE READ")
+                with connection.begin() as begun, closing(connection.connection.cursor()) as cursor:
+                    if self.is_sqlite:
+                        cursor.execute("BEGIN IMMEDIATE" if writes else "BEGIN")
+                    transaction = Transaction(connection, cursor, self.observers)
+                    yield transaction
+                    if not writes:
+                        begun.rollback()
+        except self._faults as error:
             cause = str(getattr(error, "orig", error)).partition("\n")[0]
             # The query may hold a password too, and that one is not masked.
             raise DatabaseFault(f"{self.engine.url.set(query={})}: {cause}") from error
+        for action in transaction.after_commit if writes else ():
+            action()
+
+    @contextmanager
+    def _own_connection(self) -> Iterator[sa.Connection]:
+        """Kept from one transaction to the next, which saves two trips to the pool."""
+        thread = threading.get_ident()
+        connection = self._own.pop(thread, None) or self.engine.connect()
+        try:
+            yield connection
+        except self._faults:
+            connection.close()
+            raise
+        finally:
+            if not connection.closed:
+                self._own[thread] = connection
 
 
 class DatabaseFault(Unavailable):

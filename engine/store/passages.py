@@ -8,8 +8,9 @@ from dataclasses import dataclass
 
 import sqlalchemy as sa
 
+from sayso.engine.store.column_types import Words
 from sayso.engine.store.database import Transaction
-from sayso.engine.store.tables import Row, Words
+from sayso.engine.store.tables import Row
 
 _SERIAL = sa.BigInteger().with_variant(sa.Integer(), "sqlite")
 

@@ -5,14 +5,20 @@ execution, which for a query of one row costs several times what the database do
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing
+from datetime import datetime
+from functools import lru_cache
 from typing import Any
 
 import sqlalchemy as sa
+from sqlalchemy.dialects import sqlite
 from sqlalchemy.sql.compiler import SQLCompiler
+from sqlmodel.sql.sqltypes import UTCDateTime
 
 Values = Mapping[str, Any]
 Statement = sa.Select[*tuple[Any, ...]] | sa.Insert | sa.Update | sa.Delete
+
+_SQLITE = sqlite.dialect()
+_WRITE_TIME: Any = UTCDateTime().dialect_impl(_SQLITE).bind_processor(_SQLITE)
 
 
 class Prepared:
@@ -22,22 +28,20 @@ class Prepared:
         self._statement = statement
         self._plans: dict[tuple[str, ...], _Plan] = {}
 
-    def run(self, connection: sa.Connection, rows: Sequence[Values]) -> list[dict[str, Any]]:
+    def run(self, cursor: Any, dialect: sa.Dialect, rows: Sequence[Values]) -> list[dict[str, Any]]:
         """Once for each of `rows`, which have the same keys. Only a single one gives results.
 
-        The connection must have begun a transaction, since SQLAlchemy does not see this statement.
+        A transaction must have begun, since SQLAlchemy does not see this statement.
         """
-        dialect = connection.dialect
         key = (dialect.name, *rows[0])
         if (plan := self._plans.get(key)) is None:
             plan = self._plans[key] = _Plan(self._statement, dialect, list(rows[0]))
         try:
-            with closing(connection.connection.cursor()) as cursor:
-                if len(rows) > 1:
-                    cursor.executemany(plan.sql, [plan.parameters(row) for row in rows])
-                    return []
-                cursor.execute(plan.sql, plan.parameters(rows[0]))
-                return plan.results(cursor) if cursor.description else []
+            if len(rows) > 1:
+                cursor.executemany(plan.sql, [plan.parameters(row) for row in rows])
+                return []
+            cursor.execute(plan.sql, plan.parameters(rows[0]))
+            return plan.results(cursor) if cursor.description else []
         except dialect.loaded_dbapi.Error as error:
             raise sa.exc.DBAPIError(plan.sql, None, error) from error
 
@@ -52,14 +56,13 @@ class _Plan:
         self._names = None if compiled.positional else list(binds)
         self._constants = {name: bind.value for name, bind in binds.items() if not bind.required}
         self._writers = [
-            (name, binds[name].type.dialect_impl(dialect).bind_processor(dialect))
-            for name in compiled.positiontup or binds
+            (name, _writer(binds[name].type, dialect)) for name in compiled.positiontup or binds
         ]
         self._columns = statement.exported_columns
         self._readers: list[tuple[str, Callable[[Any], Any] | None]] = []
 
     def parameters(self, given: Values) -> Any:
-        row = {**self._constants, **given}
+        row = {**self._constants, **given} if self._constants else given
         values = [write(row[name]) if write else row[name] for name, write in self._writers]
         return values if self._names is None else dict(zip(self._names, values, strict=True))
 
@@ -76,3 +79,15 @@ class _Plan:
             }
             for row in cursor.fetchall()
         ]
+
+
+def _writer(kind: sa.types.TypeEngine[Any], dialect: sa.Dialect) -> Callable[[Any], Any] | None:
+    if dialect.name == "sqlite" and isinstance(kind, UTCDateTime):
+        return _time_as_text
+    return kind.dialect_impl(dialect).bind_processor(dialect)
+
+
+@lru_cache(maxsize=16)
+def _time_as_text(time: datetime | None) -> Any:
+    """Remembered, since it is slow to make and a change writes the same few times often."""
+    return _WRITE_TIME(time)

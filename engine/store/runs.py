@@ -25,6 +25,15 @@ _RUN_OF_TASK = Prepared(sa.select(TASKS.c.run_id).where(TASKS.c.id == _KEY))
 _UPDATE_RUN = Prepared(RUNS.update().where(RUNS.c.id == _KEY))
 _UPDATE_STEP = Prepared(STEPS.update().filter_by(run_id=_KEY, number=sa.bindparam("step")))
 _UPDATE_TASK = Prepared(TASKS.update().where(TASKS.c.id == _KEY))
+_OVERDUE = [
+    Prepared(
+        sa.select(table.c.run_id)
+        .where(table.c.due_at <= sa.bindparam("now"))
+        .order_by(table.c.due_at)
+        .limit(sa.bindparam("limit"))
+    )
+    for table in (TASKS, STEPS)
+]
 _UNLIST = {
     table: Prepared(table.delete().where(*(each == sa.bindparam(each.name) for each in table.c)))
     for table in (PARTICIPANTS, WAITING)
@@ -70,11 +79,7 @@ def rivals(tx: Transaction, newer: Task, run: Run) -> list[Task]:
 
 def overdue(tx: Transaction, now: datetime, limit: int) -> set[str]:
     """The ids of runs that time alone has work for."""
-    found: set[str] = set()
-    for table in (TASKS, STEPS):
-        query = sa.select(table.c.run_id).where(table.c.due_at <= now).order_by(table.c.due_at)
-        found.update(tx.connection.scalars(query.limit(limit)))
-    return found
+    return {run_id for query in _OVERDUE for run_id in tx.column(query, now=now, limit=limit)}
 
 
 def short_of_quorum(tx: Transaction) -> list[str]:
@@ -84,8 +89,11 @@ def short_of_quorum(tx: Transaction) -> list[str]:
 
 def create(tx: Transaction, run: Run, key: str | None, digest: str) -> Receipt | None:
     """Insert a run, unless its starter has used this key before."""
-    request = {"idempotency_key": key, "request_digest": digest if key else None}
-    if tx.insert_if_new(RUNS, vars(run) | request):
+    row = vars(run) | {"idempotency_key": key, "request_digest": digest if key else None}
+    if key is None:
+        tx.insert(RUNS, row)
+        return None
+    if tx.insert_if_new(RUNS, row):
         return None
     earlier = (RUNS.c.started_by == run.started_by) & (RUNS.c.idempotency_key == key)
     return tx.first(Receipt, sa.select(RUNS.c.id, RUNS.c.request_digest).where(earlier))
@@ -125,12 +133,15 @@ def _relist(
     are: set[tuple[str, str]],
     **task: object,
 ) -> None:
-    tx.run(_UNLIST[table], *({"name": name, "part": part, **task} for name, part in were - are))
-    tx.insert(table, *({"name": name, "part": part, **task} for name, part in are - were))
+    if gone := were - are:
+        tx.run(_UNLIST[table], *({"name": name, "part": part, **task} for name, part in gone))
+    if new := are - were:
+        tx.insert(table, *({"name": name, "part": part, **task} for name, part in new))
 
 
 def _changes(before: object, after: object) -> dict[str, object]:
-    return {key: value for key, value in vars(after).items() if value is not getattr(before, key)}
+    old = vars(before)
+    return {key: value for key, value in vars(after).items() if value is not old[key]}
 
 
 def _participants(task: Task) -> set[tuple[str, str]]:

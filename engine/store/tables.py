@@ -1,37 +1,12 @@
 """The schema. A change here needs a migration, and a test checks that the two agree."""
 
-import json
 from datetime import datetime
 from typing import Any
 
 import sqlalchemy as sa
-from pydantic_core import to_json
 from sqlmodel import Field, SQLModel
 
-from sayso.engine.values import well_formed
-
-
-class Words(sa.TypeDecorator[str]):
-    """Text that both databases take: PostgreSQL refuses NUL, and both refuse half a character."""
-
-    impl = sa.Text
-    cache_ok = True
-
-    def process_bind_param(self, value: str | None, dialect: sa.Dialect) -> str | None:
-        return None if value is None else well_formed(value).replace("\0", "\ufffd")
-
-
-class Json(sa.TypeDecorator[Any]):
-    """JSON kept as text, since JSONB reorders keys and SQLite's JSON columns round numbers."""
-
-    impl = sa.Text
-    cache_ok = True
-
-    def process_bind_param(self, value: Any, dialect: sa.Dialect) -> str:
-        return to_json(value).decode()
-
-    def process_result_value(self, value: str | None, dialect: sa.Dialect) -> Any:
-        return None if value is None else json.loads(value)
+from sayso.engine.store.column_types import Json, Words
 
 
 def words(**options: Any) -> Any:
@@ -42,9 +17,13 @@ def json_data() -> Any:
     return Field(sa_type=Json, nullable=False)
 
 
+def sparse_index(column: str, *others: str) -> sa.Index:
+    """Leaves out the rows with no value, since SQLite commits a page for each index touched."""
+    return sa.Index(None, column, *others, sqlite_where=sa.text(f"{column} IS NOT NULL"))
+
+
 # Literal, because a database uses a partial index only for a query that repeats its words.
 SHORT_OF_QUORUM = sa.text("status = 'pending' AND votes != '[]'")
-HAS_SUBJECT = sa.text("subject IS NOT NULL")
 
 
 class Row(SQLModel):
@@ -82,6 +61,7 @@ class RunRow(Row, table=True):
     __table_args__ = (
         sa.UniqueConstraint("started_by", "idempotency_key"),
         sa.Index(None, "workflow", "release", "created_at"),
+        sparse_index("ended_at"),
     )
 
     id: str = words(primary_key=True)
@@ -95,7 +75,7 @@ class RunRow(Row, table=True):
     error: str | None = words()
     cancellation: Any = json_data()
     created_at: datetime
-    ended_at: datetime | None = Field(index=True)
+    ended_at: datetime | None
     token_id: str | None = words()
     idempotency_key: str | None = words()
     request_digest: str | None = words()
@@ -107,6 +87,7 @@ class RunRow(Row, table=True):
 
 class StepRow(Row, table=True):
     __tablename__ = "steps"
+    __table_args__ = (sparse_index("due_at"),)
 
     run_id: str = words(primary_key=True, foreign_key="runs.id")
     number: int = Field(primary_key=True)
@@ -117,7 +98,7 @@ class StepRow(Row, table=True):
     result: Any = json_data()
     started_at: datetime
     ended_at: datetime | None
-    due_at: datetime | None = Field(index=True)
+    due_at: datetime | None
     subflow: str | None = words()
     input: Any = json_data()
     halt: Any = json_data()
@@ -132,7 +113,9 @@ class TaskRow(Row, table=True):
         sa.Index(None, "created_at", "id"),
         sa.Index(None, "status", "created_at", "id"),
         sa.Index(None, "status", "expires_at", "id"),
-        sa.Index(None, "resolved_at", "id"),
+        sparse_index("resolved_at", "id"),
+        sparse_index("due_at"),
+        sparse_index("supersede_key"),
         sa.Index(
             "ix_tasks_short_of_quorum",
             "status",
@@ -162,8 +145,8 @@ class TaskRow(Row, table=True):
     created_at: datetime
     expires_at: datetime
     resolved_at: datetime | None
-    due_at: datetime | None = Field(index=True)
-    supersede_key: str | None = words(index=True)
+    due_at: datetime | None
+    supersede_key: str | None = words()
     title: str = words()
     search_text: str = words()
     question: Any = json_data()
@@ -173,6 +156,7 @@ class ParticipantRow(Row, table=True):
     """An index from addresses, roles and agents to the tasks that are listed to them."""
 
     __tablename__ = "participants"
+    __table_args__ = ({"sqlite_with_rowid": False},)
 
     name: str = words(primary_key=True)
     part: str = words(primary_key=True)
@@ -193,13 +177,11 @@ class WaitingRow(Row, table=True):
 
 class EventRow(Row, table=True):
     __tablename__ = "events"
-    __table_args__ = (
-        sa.Index(None, "subject", "id", sqlite_where=HAS_SUBJECT, postgresql_where=HAS_SUBJECT),
-    )
+    __table_args__ = (sparse_index("task_id"), sparse_index("subject", "id"))
 
     id: int = Field(primary_key=True, sa_type=sa.BigInteger().with_variant(sa.Integer, "sqlite"))
     run_id: str | None = words(foreign_key="runs.id", index=True)
-    task_id: str | None = words(foreign_key="tasks.id", index=True)
+    task_id: str | None = words(foreign_key="tasks.id")
     type: str = words()
     actor: str | None = words()
     at: datetime

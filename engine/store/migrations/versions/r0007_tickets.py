@@ -4,7 +4,7 @@ import sqlalchemy as sa
 from alembic import op
 
 revision = "0007"
-down_revision = "0005"
+down_revision = "0006"
 
 
 def upgrade() -> None:
@@ -16,7 +16,6 @@ def upgrade() -> None:
         "events",
         ["subject", "id"],
         sqlite_where=given,
-        postgresql_where=given,
     )
     op.create_table(
         "projects",
