@@ -127,11 +127,10 @@ class Database:
                     raise
             return run(attempt + 1)
 
-        return await asyncio.get_running_loop().run_in_executor(self._lanes[lane], run)
+        return await _run_on(self._lanes[lane], run)
 
     async def read(self, work: Callable[[Transaction], T]) -> T:
-        lane = self._lanes[Lane.READS]
-        return await asyncio.get_running_loop().run_in_executor(lane, self._read, work)
+        return await _run_on(self._lanes[Lane.READS], lambda: self._read(work))
 
     async def glance(self, work: Callable[[Transaction], T]) -> T:
         """Read a few small rows by their keys.
@@ -190,6 +189,27 @@ class DatabaseFault(Unavailable):
     @property
     def for_operator(self) -> str:
         return f"Cannot use the database {self.cause}"
+
+
+def _run_on(lane: ThreadPoolExecutor, job: Callable[[], T]) -> asyncio.Future[T]:
+    """As `run_in_executor`, but the loop is woken first, while the pool still tidies up."""
+    loop = asyncio.get_running_loop()
+    outcome: asyncio.Future[T] = loop.create_future()
+
+    def settle(how: Callable[[Any], None], value: object) -> None:
+        if not outcome.cancelled():
+            how(value)
+
+    def run() -> None:
+        if outcome.cancelled():
+            return
+        try:
+            loop.call_soon_threadsafe(settle, outcome.set_result, job())
+        except BaseException as error:
+            loop.call_soon_threadsafe(settle, outcome.set_exception, error)
+
+    lane.submit(run)
+    return outcome
 
 
 def _create_engine(given: str | sa.URL) -> sa.Engine:
