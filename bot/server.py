@@ -40,6 +40,9 @@ class Server(uvicorn.Server):
     ) -> None:
         config = uvicorn.Config(
             sayso.asgi(extra_routes),
+            # Not httptools, if it is installed: it takes headers of any size, and drops the body
+            # of a request that offers to upgrade to HTTP/2.
+            http="h11",
             lifespan="on",
             log_config=None,
             access_log=False,
