@@ -1,7 +1,7 @@
 """What can be wrong with the shape of a workflow's graph."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from sayso.engine.errors import Place, Problem, unknown
@@ -13,18 +13,25 @@ from sayso.engine.nodes.parallel import JoinNode, ParallelNode
 Nodes = Mapping[str, Node]
 
 
-def graph_problems(start: str, nodes: Nodes) -> list[Problem]:
+def graph_problems(roots: Sequence[str], nodes: Nodes) -> list[Problem]:
+    """`roots` are the start, and then any entries."""
     # Each kind of fault brings others of the later kinds, which would only be noise.
     return (
-        list(_link_problems(start, nodes))
-        or _Regions(start, nodes).problems
-        or [*_unreachable(start, nodes), *_unstated_ends(nodes)]
+        list(_link_problems(roots, nodes))
+        or _Regions(roots, nodes).problems
+        or [*_unreachable(roots, nodes), *_unstated_ends(nodes)]
     )
 
 
-def _link_problems(start: str, nodes: Nodes) -> Iterator[Problem]:
-    if start not in nodes:
-        yield Problem(("start",), unknown("node", start, nodes))
+def _placed(roots: Sequence[str]) -> Iterator[tuple[Place, str]]:
+    yield ("start",), roots[0]
+    yield from ((("entries", index), entry) for index, entry in enumerate(roots[1:]))
+
+
+def _link_problems(roots: Sequence[str], nodes: Nodes) -> Iterator[Problem]:
+    for place, root in _placed(roots):
+        if root not in nodes:
+            yield Problem(place, unknown("node", root, nodes))
     joined: dict[str, str] = {}
     for node_id, node in nodes.items():
         for keys, target in node.links():
@@ -39,9 +46,9 @@ def _link_problems(start: str, nodes: Nodes) -> Iterator[Problem]:
                 yield Problem(place, f"{target!r} is already the join of {joined[target]!r}")
 
 
-def main_path(start: str, nodes: Nodes) -> list[str]:
+def main_path(roots: Sequence[str], nodes: Nodes) -> list[str]:
     """The nodes at which a run could begin: no join, and none within a branch or a loop."""
-    regions = _Regions(start, nodes)
+    regions = _Regions(roots, nodes)
     return [
         node_id
         for node_id, node in nodes.items()
@@ -62,12 +69,13 @@ class _Region:
 class _Regions:
     """Gives each node to one region, outermost first, and objects to edges between regions."""
 
-    def __init__(self, start: str, nodes: Nodes) -> None:
+    def __init__(self, roots: Sequence[str], nodes: Nodes) -> None:
         self.problems: list[Problem] = []
         self._nodes = nodes
         self._homes: dict[str, _Region] = {}
         self._unwalked: deque[tuple[_Region, Place, str]] = deque()
-        self._unwalked.append((_Region("the main path"), ("start",), start))
+        main = _Region("the main path")
+        self._unwalked += ((main, place, root) for place, root in _placed(roots))
         while self._unwalked:
             self._walk(*self._unwalked.popleft())
 
@@ -128,8 +136,8 @@ def _refusing(region: _Region, edge: Place) -> str:
     )
 
 
-def _unreachable(start: str, nodes: Nodes) -> Iterator[Problem]:
-    reached = reachable([start], edges_of(nodes))
+def _unreachable(roots: Sequence[str], nodes: Nodes) -> Iterator[Problem]:
+    reached = reachable(roots, edges_of(nodes))
     for node_id in nodes:
         if node_id not in reached:
             yield Problem(("nodes", node_id), "unreachable: no edge from the start leads here")

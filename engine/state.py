@@ -87,8 +87,8 @@ class Setting:
     id: str
     names: dict[str, JsonValue]
     """What its expressions also see."""
-    readers: list[str]
-    """People who may read every step, although it was not started by them or for them."""
+    readers: tuple[str, ...] = ()
+    """Others who may read every step. Not stored: its extension says who, at each reading."""
 
 
 @dataclass(frozen=True)

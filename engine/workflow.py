@@ -37,6 +37,7 @@ class _Outline(Document):
     starters: list[Text] = Field(default_factory=list, min_length=1, max_length=500)
     budget: Budget = Budget()
     start: Text
+    entries: list[Text] = Field(default_factory=list, max_length=500)
     nodes: dict[NodeId, dict[str, Any]] = Field(min_length=1, max_length=500)
 
 
@@ -51,6 +52,8 @@ class Workflow:
     starters: list[str] | None = None
     """Addresses, roles and agents. None means anyone."""
     budget: Budget = field(default_factory=Budget)
+    entries: tuple[str, ...] = ()
+    """The nodes at which its author lets an extension begin a run."""
 
     @classmethod
     def parse(cls, data: object) -> "Workflow":
@@ -74,7 +77,12 @@ class Workflow:
             outline.inputs,
             starters,
             outline.budget,
+            tuple(outline.entries),
         )
+
+    @property
+    def roots(self) -> list[str]:
+        return [self.start, *self.entries]
 
     @cached_property
     def fields(self) -> tuple[FormField, ...]:
@@ -93,6 +101,8 @@ class Workflow:
             keys["starters"] = [*self.starters]
         if self.budget.model_fields_set:
             keys["budget"] = self.budget.model_dump(mode="json", exclude_unset=True)
+        if self.entries:
+            keys["entries"] = [*self.entries]
         return keys | {"start": self.start, "nodes": nodes}
 
     def is_same_as(self, definition: dict[str, JsonValue]) -> bool:
@@ -100,7 +110,7 @@ class Workflow:
         return json.dumps(self.definition()) == json.dumps(definition)
 
     def check(self, config: Config) -> None:
-        problems = graph_problems(self.start, self.nodes)
+        problems = graph_problems(self.roots, self.nodes)
         people = [None if is_agent(name) else name for name in self.starters or ()]
         problems += unknown_people(people, ("starters",), config)
         for node_id, node in self.nodes.items():

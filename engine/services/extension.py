@@ -3,6 +3,7 @@
 from typing import Protocol
 
 from sayso.engine.progress import Progress
+from sayso.engine.state import Setting
 from sayso.engine.store.database import Transaction
 
 
@@ -12,6 +13,9 @@ class Extension(Protocol):
 
     def follow(self, tx: Transaction, progress: Progress) -> None:
         """Take in a change to one of its runs, and do that run's errands, before it is saved."""
+
+    def readers(self, tx: Transaction, setting: Setting) -> tuple[str, ...]:
+        """Who may now read every step of such a run, besides its owners, admins and auditors."""
 
     async def run(self) -> None:
         """Its background work, until cancelled."""

@@ -139,7 +139,13 @@ class Runs(Confinable):
         raise InvalidFields.at("requester", unknown_person(request.requester))
 
     def _seen(self, tx: Transaction, actor: str, run_id: str) -> RunState:
-        return self._as_seen(runs.load(tx, run_id), actor)
+        state = runs.load(tx, run_id)
+        if state and (setting := state.run.setting):
+            readers = self._context.extensions[setting.extension].readers(tx, setting)
+            state = replace(
+                state, run=replace(state.run, setting=replace(setting, readers=readers))
+            )
+        return self._as_seen(state, actor)
 
     def _as_seen(self, state: RunState | None, actor: str) -> RunState:
         directory = self._context.config.directory

@@ -55,6 +55,7 @@ class TicketRow(Row, table=True):
     updated_at: datetime
     parent_id: str | None = words(index=True)
     root_id: str = words(index=True)
+    moved_by: str | None = words()
     assigned_by: str | None = words()
     execution_id: str | None = words()
     run_id: str | None = words()

@@ -15,11 +15,14 @@ def assign(case: Case, assignee: str | None, actor: str | None, owner: str, via:
         return
     if ticket.chat_of and assignee != ticket.assignee:
         raise Conflict("A direct chat stays with its agent.", code="direct_chat")
-    if actor and ticket.assignee:
+    if actor:
         waiting.require_a_person_if_parked(case, actor)
-        _require_a_person_if_stopped(former, actor)
+        _require_a_person_if_unchecked(case, actor)
         waiting.dismiss_turn(case, actor, via, "its ticket was reassigned")
-    case.change(assignee=assignee, assigned_by=owner, execution_id=None)
+    # One that has stopped, or still may, is not left behind by assigning its agent anew.
+    kept = next((each.id for each in unchecked(case) if each.agent == assignee), None)
+    case.change(assignee=assignee, assigned_by=owner, execution_id=kept)
+    waiting.rouse(case)
     case.record("ticket_assigned", actor, assignee=assignee)
     talking.hand_on(case)
     if former:
@@ -43,7 +46,13 @@ def start(case: Case, execution: Execution) -> None:
     )
 
 
-def _require_a_person_if_stopped(execution: Execution | None, actor: str) -> None:
-    """A new execution could repeat what nobody has checked."""
-    if execution and execution.status is ExecutionStatus.STOPPED and is_agent(actor):
-        raise Forbidden("Its work has stopped, so only a person can reassign it.", code="stopped")
+def unchecked(case: Case) -> list[Execution]:
+    """Those that may have done something outside which a new execution would do again."""
+    risky = (ExecutionStatus.STOPPED, ExecutionStatus.WORKING)
+    return [each for each in case.executions.values() if each.status in risky]
+
+
+def _require_a_person_if_unchecked(case: Case, actor: str) -> None:
+    if is_agent(actor) and unchecked(case):
+        cause = "Only a person can reassign a ticket during a turn, or while its work is stopped."
+        raise Forbidden(cause, code="agent")

@@ -68,7 +68,7 @@ class Case:
         """The one way in which the status changes. `why` is words that follow "because"."""
         if status is not self.status:
             self.record("ticket_moved", actor, before=self.status.value, status=status, why=why)
-            self.change(status=status)
+            self.change(status=status, moved_by=actor)
 
     def record(self, type: str, actor: str | None, **data: JsonValue) -> None:
         data = {"ticket": self.ticket.key, **data}

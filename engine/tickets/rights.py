@@ -2,11 +2,13 @@
 
 from sayso.engine.errors import Forbidden, InvalidFields, Place
 from sayso.engine.people import Directory, is_agent
+from sayso.engine.tickets.case import Case
 from sayso.engine.tickets.state import Brief, Execution, Project
 
 
 def is_member(project: Project, actor: str, directory: Directory) -> bool:
-    return actor in directory.records(project.members) and actor not in directory.disabled
+    listed = not directory.names_for(actor).isdisjoint(project.members)
+    return listed and actor not in directory.disabled
 
 
 def sees_project(project: Project, actor: str, directory: Directory) -> bool:
@@ -46,12 +48,11 @@ def member_named(project: Project, name: str, directory: Directory, place: str |
     return member
 
 
-def may_recover(project: Project, execution: Execution, actor: str, directory: Directory) -> bool:
+def may_recover(case: Case, execution: Execution, actor: str, directory: Directory) -> bool:
     """Its owner or, where that is no person in the project, any who is."""
+
+    def able(person: str) -> bool:
+        return not is_agent(person) and may_change(case.project, case.ticket, person, directory)
+
     owner = directory.record(execution.owner)
-    has_an_owner = not is_agent(owner) and is_member(project, owner, directory)
-    return (
-        not is_agent(actor)
-        and is_member(project, actor, directory)
-        and (actor == owner or not has_an_owner)
-    )
+    return (actor == owner or not able(owner)) and able(actor)

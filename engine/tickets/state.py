@@ -54,6 +54,8 @@ class Ticket(Brief):
     parent_id: str | None = None
     root_id: str
     """Its outermost ancestor, or itself."""
+    moved_by: str | None = None
+    """Who gave it its present status."""
     assigned_by: str | None = None
     """Who owns an execution that this assignment starts."""
     execution_id: str | None = None
@@ -61,7 +63,7 @@ class Ticket(Brief):
     run_id: str | None = None
     """The turn under way. A ticket has one at a time."""
     waits_on_tickets: bool = False
-    """It is blocked by dependencies, rather than by something that only a person can clear."""
+    """It had an unfinished dependency when it was last saved."""
 
 
 @dataclass(frozen=True)

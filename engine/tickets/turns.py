@@ -2,11 +2,12 @@
 
 from collections.abc import Collection, Sequence
 
-from sayso.engine.people import is_agent
+from sayso.engine.people import Directory, is_agent
 from sayso.engine.state import Event, Run
 from sayso.engine.status import Outcome, RunStatus, TaskStatus
 from sayso.engine.tickets import talking, waiting
 from sayso.engine.tickets.case import Case
+from sayso.engine.tickets.rights import is_member
 from sayso.engine.tickets.state import Execution, Parting
 from sayso.engine.tickets.status import ExecutionStatus, Status, Until
 
@@ -28,6 +29,7 @@ def begin(case: Case, execution: Execution, run_id: str) -> None:
     case.update(
         execution,
         status=ExecutionStatus.WORKING,
+        until=Until.COMMENT,
         due=False,
         error=None,
         run_id=run_id,
@@ -42,15 +44,26 @@ def stop(case: Case, execution: Execution, cause: str) -> None:
     case.record("execution_stopped", None, agent=execution.agent)
 
 
-def follow_questions(case: Case, execution: Execution, events: Sequence[Event]) -> None:
-    """Raises `Forbidden` if an agent withdrew a question, which would end its own wait."""
+def follow_questions(
+    case: Case,
+    execution: Execution,
+    events: Sequence[Event],
+    directory: Directory,
+    *,
+    was_cancelled: bool,
+) -> None:
+    """Raises `Forbidden` if an agent withdrew a question, which would end its own wait.
+
+    `was_cancelled` means that a cancellation was accepted earlier, and has only now gone through.
+    """
     withdrawals = [
         event.actor
         for event in events
         if event.type == TaskStatus.CANCELLED and event.actor and event.data["via"] != "supersede"
     ]
-    for actor in withdrawals:
+    for actor in () if was_cancelled else withdrawals:
         waiting.require_a_person_if_parked(case, actor)
+    members = [p for p in withdrawals if not is_agent(p) and is_member(case.project, p, directory)]
     answers = [event.actor for event in events if event.type in tuple(Outcome) and event.actor]
     if answers:
         case.update(execution, turns_alone=0)
@@ -59,8 +72,8 @@ def follow_questions(case: Case, execution: Execution, events: Sequence[Event]) 
             waiting.park(case, execution.agent)
     elif answers:
         waiting.unpark(case, answers[-1], "they answered")
-    elif withdrawals and not is_agent(withdrawals[-1]):
-        waiting.unpark(case, withdrawals[-1], "they withdrew the question")
+    elif members:
+        waiting.unpark(case, members[-1], "they withdrew the question")
 
 
 def finish(case: Case, execution: Execution, run: Run) -> None:
@@ -82,13 +95,14 @@ def finish(case: Case, execution: Execution, run: Run) -> None:
     unread = bool(case.unread_by(execution.agent))
     due = execution.due or (unread and until is Until.COMMENT)
     _close(case, execution, ExecutionStatus.WAITING, until=until, due=due)
-    if unread and in_charge and case.status is Status.AWAITING_HUMAN:
+    parked_it = case.status is Status.AWAITING_HUMAN and case.ticket.moved_by == execution.agent
+    if unread and in_charge and parked_it:
         # The person has spoken already, and must not have to say it twice.
         case.set_status(Status.IN_PROGRESS, None, "a comment came during the turn")
         waiting.rouse(case)
 
 
-def die(case: Case, execution: Execution, run: Run, *, reached_outside: bool) -> None:
+def die(case: Case, execution: Execution, run: Run, *, left_effects: bool) -> None:
     """For a turn without a result. Its comments must already be among the unread again."""
     talking.hand_on(case)
     failed = run.status is RunStatus.FAILED
@@ -97,17 +111,15 @@ def die(case: Case, execution: Execution, run: Run, *, reached_outside: bool) ->
     # One that went wrong must not start again by itself, only to meet the same end.
     due = execution.dismissed and (execution.due or bool(case.unread_by(execution.agent)))
     _close(case, execution, status, until=Until.COMMENT, due=due, error=cause)
-    if reached_outside and execution.status is not ExecutionStatus.ENDED:
-        stop(case, execution, f"{cause} What it did outside sayso may or may not stand.")
+    if left_effects:
+        stop(case, execution, f"{cause} Another could repeat what it had already done.")
     elif failed:
         case.record("turn_failed", None, agent=execution.agent)
 
 
 def _close(case: Case, execution: Execution, status: ExecutionStatus, **fields: object) -> None:
     case.change(run_id=None)
-    case.update(execution, parting=None, dismissed=False)
-    if execution.status is not ExecutionStatus.ENDED:
-        case.update(execution, status=status, **fields)
+    case.update(execution, status=status, parting=None, dismissed=False, **fields)
 
 
 def _awake(case: Case, execution: Execution) -> bool:
@@ -117,4 +129,4 @@ def _awake(case: Case, execution: Execution) -> bool:
         return execution.due
     children_done = all(child.status.finished for child in case.children)
     waited_for = execution.until is Until.CHILDREN and children_done
-    return execution.due or case.status is Status.TODO or (waited_for and case.status.active)
+    return execution.due or case.status is Status.TODO or waited_for

@@ -60,13 +60,16 @@ def dismiss_turn(case: Case, actor: str, via: str, reason: str) -> None:
 
 def settle(case: Case) -> None:
     """What follows from any change. It never takes a ticket out of `awaiting_human`."""
+    cleared = case.ticket.waits_on_tickets and not case.open_blockers
+    case.change(waits_on_tickets=bool(case.open_blockers))
     if case.open_blockers and case.status.active:
         case.set_status(Status.BLOCKED, None, "it waits on another ticket")
-    elif case.status is Status.BLOCKED and case.ticket.waits_on_tickets and not case.open_blockers:
+    elif cleared and case.status is Status.BLOCKED:
         status = Status.IN_PROGRESS if case.assignee_is_working else Status.TODO
         case.set_status(status, None, "its dependencies have cleared")
         rouse(case)
-    case.change(waits_on_tickets=case.status is Status.BLOCKED and bool(case.open_blockers))
+    elif cleared and case.status is Status.AWAITING_HUMAN:
+        rouse(case)  # for when a person has ended that wait
     by_a_person = any(event.actor and not is_agent(event.actor) for event in case.events)
     for execution in list(case.executions.values()):
         idle = execution.status in (ExecutionStatus.WAITING, ExecutionStatus.FAILED)

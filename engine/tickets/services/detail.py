@@ -104,14 +104,15 @@ def work_of(context: Context, tx: Transaction, actor: str, case: Case, of: Execu
     binding = projects.bindings(tx, case.project.name).get(of.agent)
     latest = releases.latest(tx, of.workflow)
     assert latest is not None
+    owns = rights.may_recover(case, of, actor, directory)
     return Work(
         execution=of,
         is_assignee=of.id == case.ticket.execution_id,
         unread=len(case.unread_by(of.agent)),
         switched_off=not (binding and binding.enabled),
         run_status=state.run.status if state else None,
-        may_see_run=state is not None and run_rights.may_see_run(state, actor, directory),
-        may_recover=rights.may_recover(case.project, of, actor, directory),
+        may_see_run=state is not None and (owns or run_rights.may_see_run(state, actor, directory)),
+        may_recover=owns,
         latest_release=latest.number,
         repairs=executions.repairs(tx, of.id),
     )

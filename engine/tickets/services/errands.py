@@ -113,7 +113,9 @@ class Errands:
                 self._require_children_to_wait_for(case)
             earlier = case.executions[self.execution.id].parting or Parting()
             given = request.model_dump(exclude_none=True)
-            case.update(self.execution, parting=Parting(**vars(earlier) | given))
+            parting = Parting(**vars(earlier) | given)
+            # `until` counts at once, so that no child can now be made to wait on this ticket.
+            case.update(self.execution, parting=parting, until=parting.until)
         return {"until": request.until.value, "summary": request.summary}
 
     def _require_children_to_wait_for(self, case: Case) -> None:

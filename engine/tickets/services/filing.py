@@ -11,6 +11,7 @@ from sayso.engine.tickets.requests import MAX_BLOCKERS, Attachment, NewChild, Ne
 from sayso.engine.tickets.services.cases import Cases
 from sayso.engine.tickets.services.staffing import Staffing
 from sayso.engine.tickets.state import Artifact, Brief, Comment, Project, Ticket
+from sayso.engine.tickets.status import Status
 from sayso.engine.tickets.store import artifacts, comments, projects, tickets
 
 MAX_FAMILY = 200
@@ -57,7 +58,7 @@ class Filing:
             number=tickets.next_number(tx, project.name),
             title=request.title,
             description=request.description or "",
-            status=request.status,
+            status=Status.TODO,
             created_by=actor,
             created_at=now,
             updated_at=now,
@@ -68,7 +69,7 @@ class Filing:
         case.record("ticket_created", actor, via=via)
         self._staffing.assign(tx, case, request.assignee, actor=actor, owner=owner, via=via)
         self.set_blockers(tx, case, request.blocked_by or [], actor)
-        case.change(chat_of=actor if chat else None)
+        case.change(status=request.status, chat_of=actor if chat else None)
         self._cases.save(tx, None, case)
         return case.ticket
 

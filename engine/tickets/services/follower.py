@@ -13,7 +13,7 @@ from sayso.engine.tickets.services.cases import Cases
 from sayso.engine.tickets.services.errands import Errands
 from sayso.engine.tickets.services.filing import Filing
 from sayso.engine.tickets.state import Execution
-from sayso.engine.tickets.store import comments, executions
+from sayso.engine.tickets.store import comments, executions, tickets
 
 
 class Follower:
@@ -51,7 +51,8 @@ class Follower:
         with self._cases.changing(tx, ticket_id) as case:
             execution = case.executions[state.run.setting.id]
             case.has_question = any(task.pending for task in state.tasks.values())
-            turns.follow_questions(case, execution, events)
+            directory, held = progress.world.directory, progress.before.run.cancellation
+            turns.follow_questions(case, execution, events, directory, was_cancelled=bool(held))
             consulted = [step.assignment.agent for step in state.steps if step.assignment]
             if consulted and consulted[-1] in agents:
                 case.update(execution, model=agents[consulted[-1]].model)
@@ -67,9 +68,12 @@ class Follower:
             if has_a_result:
                 turns.finish(case, execution, run)
             else:
-                turns.die(case, execution, run, reached_outside=self._reached_outside(tx, progress))
+                split = tickets.split_since(tx, case.ticket.id, execution.agent, run.created_at)
+                turns.die(
+                    case, execution, run, left_effects=split or self._called_out(tx, progress)
+                )
 
-    def _reached_outside(self, tx: Transaction, progress: Progress) -> bool:
+    def _called_out(self, tx: Transaction, progress: Progress) -> bool:
         """Whether another turn from the same checkpoint could do something a second time."""
         state = progress.state
         if any(call.step is not None for call in outbox.calls(tx, state.run.id)):

@@ -2,6 +2,7 @@
 
 from sayso.engine.progress import Progress
 from sayso.engine.services.engine import Engine
+from sayso.engine.state import Setting
 from sayso.engine.store.database import Transaction
 from sayso.engine.tickets.services.agents import Agents
 from sayso.engine.tickets.services.artifacts import Artifacts
@@ -37,6 +38,9 @@ class TicketOffice:
 
     def follow(self, tx: Transaction, progress: Progress) -> None:
         self._follower.follow(tx, progress)
+
+    def readers(self, tx: Transaction, setting: Setting) -> tuple[str, ...]:
+        return self.recovery.owners(tx, setting.id)
 
     async def run(self) -> None:
         await self._reconciler.run()

@@ -15,9 +15,10 @@ from sayso.engine.state import Event
 from sayso.engine.store import history
 from sayso.engine.store.database import Transaction
 from sayso.engine.tickets import rights
+from sayso.engine.tickets.entries import binding_problem
 from sayso.engine.tickets.requests import BindingTerms, NewProject, ProjectChange
 from sayso.engine.tickets.services.cases import Cases
-from sayso.engine.tickets.services.staffing import Staffing, entry_problem, input_problem
+from sayso.engine.tickets.services.staffing import Staffing
 from sayso.engine.tickets.state import Binding, Project
 from sayso.engine.tickets.status import Status
 from sayso.engine.tickets.store import listing, projects, requests
@@ -154,10 +155,8 @@ class Projects:
                 if run_rights.may_start(each.starters, actor, directory)
             )
             raise InvalidFields.at("workflow", unknown("workflow", binding.workflow, theirs))
-        if cause := input_problem(workflow):
-            raise InvalidFields.at("workflow", cause)
-        if cause := entry_problem(workflow, binding.entry or workflow.start):
-            raise InvalidFields.at("entry", cause)
+        if problem := binding_problem(workflow, binding.entry or workflow.start, agent):
+            raise InvalidFields([problem])
         return binding
 
     def _members(

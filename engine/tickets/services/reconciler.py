@@ -17,7 +17,7 @@ from sayso.engine.services.ledger import Ledger
 from sayso.engine.services.sweeper import guarded
 from sayso.engine.state import Run, Setting
 from sayso.engine.store.database import Lane, Transaction
-from sayso.engine.tickets import rights, turns, waiting
+from sayso.engine.tickets import assigning, rights, turns, waiting
 from sayso.engine.tickets.case import Case
 from sayso.engine.tickets.services.briefing import names_for_turn
 from sayso.engine.tickets.services.cases import Cases
@@ -92,14 +92,17 @@ class Reconciler:
             self._hand_over_blockers(tx, case)
 
     def _next_turn(self, tx: Transaction, case: Case) -> Run | None:
-        bindings = projects.bindings(tx, case.project.name)
-        execution = turns.next_to_work(case, [a for a in bindings if bindings[a].enabled])
+        execution = turns.next_to_work(case, self._switched_on(tx, case))
         if execution is None:
             return None
         if cause := self._staffing.objection(tx, case, execution):
             turns.stop(case, execution, cause)
             return None
         return self._begin(tx, case, execution)
+
+    def _switched_on(self, tx: Transaction, case: Case) -> list[str]:
+        bindings = projects.bindings(tx, case.project.name).values()
+        return [each.agent for each in bindings if each.enabled]
 
     def _begin(self, tx: Transaction, case: Case, execution: Execution) -> Run:
         context, run_id = self._context, new_id()
@@ -109,9 +112,6 @@ class Reconciler:
             replace(r, read=True, run_id=run_id) if r in taken else r for r in case.unread
         ]
         names = names_for_turn(context, tx, case, execution, [each.number for each in taken])
-        directory = context.directory(tx)
-        owner = directory.record(execution.owner)
-        readers = [owner] if rights.may_change(case.project, case.ticket, owner, directory) else []
         return Run(
             id=run_id,
             workflow=execution.workflow,
@@ -121,7 +121,7 @@ class Reconciler:
             requester=None,
             created_at=case.now,
             subflows=execution.subflows,
-            setting=Setting(EXTENSION, execution.id, names, readers),
+            setting=Setting(EXTENSION, execution.id, names),
         )
 
     def _hand_over_blockers(self, tx: Transaction, case: Case) -> None:
@@ -136,5 +136,7 @@ class Reconciler:
                 continue
             with self._cases.changing(tx, blocker.id) as other:
                 parties = (agent, directory.record(owner))
-                if all(rights.is_member(other.project, each, directory) for each in parties):
+                allowed = all(rights.is_member(other.project, each, directory) for each in parties)
+                able = case.execution is None or agent in self._switched_on(tx, other)
+                if allowed and able and not assigning.unchecked(other):
                     self._staffing.assign(tx, other, agent, actor=None, owner=owner, via="workflow")

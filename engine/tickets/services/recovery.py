@@ -106,6 +106,13 @@ class Recovery:
 
         return await self._database.write(work)
 
+    def owners(self, tx: Transaction, execution_id: str) -> tuple[str, ...]:
+        """All who may recover it."""
+        case = self._cases.load(tx, executions.ticket_of(tx, execution_id) or "")
+        execution, directory = case.executions[execution_id], self._context.directory(tx)
+        members = directory.records(case.project.members)
+        return tuple(p for p in members if rights.may_recover(case, execution, p, directory))
+
     def _go_on(self, tx: Transaction, case: Case, execution: Execution, actor: str) -> None:
         execution = case.update(
             execution, status=ExecutionStatus.WAITING, due=True, error=None, turns_alone=0
@@ -141,7 +148,7 @@ class Recovery:
     def _theirs(self, tx: Transaction, actor: str, case: Case, execution_id: str) -> Execution:
         execution, directory = case.executions[execution_id], self._context.directory(tx)
         rights.require_may_change(case.project, case.ticket, actor, directory)
-        if not rights.may_recover(case.project, execution, actor, directory):
+        if not rights.may_recover(case, execution, actor, directory):
             raise Forbidden(
                 f"This is for the person who owns the execution. Its owner is {execution.owner}.",
                 code="not_the_owner",

@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 
 from sayso.engine import rights as run_rights
-from sayso.engine.errors import Invalid, unknown
-from sayso.engine.graph_checks import main_path
 from sayso.engine.people import as_agent, is_agent
 from sayso.engine.services.context import Context, new_id
 from sayso.engine.store import credentials, releases
@@ -12,10 +10,10 @@ from sayso.engine.store.credentials import Kind
 from sayso.engine.store.database import Transaction
 from sayso.engine.tickets import assigning, rights
 from sayso.engine.tickets.case import Case
+from sayso.engine.tickets.entries import binding_problem
 from sayso.engine.tickets.state import Execution
 from sayso.engine.tickets.store import projects
 from sayso.engine.tickets.turns import MAX_TURNS_ALONE
-from sayso.engine.workflow import Workflow
 
 
 @dataclass(frozen=True)
@@ -29,13 +27,14 @@ class Staffing:
     def __init__(self, context: Context) -> None:
         self._context = context
 
-    def agents(self, tx: Transaction) -> set[str]:
-        """Those in the config, and those that have a token."""
-        holders = (each.actor for each in credentials.live(tx, Kind.TOKEN, self._context.clock()))
-        return {
-            *filter(is_agent, holders),
-            *map(as_agent, self._context.config.agents),
-        }
+    def agents(self, tx: Transaction, workflow: str | None = None) -> set[str]:
+        """Those in the config, and those that have a token: one that reaches this workflow."""
+        holders = (
+            each.actor
+            for each in credentials.live(tx, Kind.TOKEN, self._context.clock())
+            if workflow is None or each.workflows is None or workflow in each.workflows
+        )
+        return {*filter(is_agent, holders), *map(as_agent, self._context.config.agents)}
 
     def assign(
         self,
@@ -89,8 +88,8 @@ class Staffing:
         in_force = self._context.shelf.in_force(tx)[0].get(name)
         if not rights.is_member(case.project, agent, directory):
             return f"{agent} is no longer a member of {case.project.name}."
-        if agent not in self.agents(tx):
-            return f"{agent} has no token in force, and is not among the agents in sayso.yaml."
+        if agent not in self.agents(tx, name):
+            return f"{agent} has no token for {name}, and is not among the agents in sayso.yaml."
         if in_force is None:
             return f"The workflow {name} has been withdrawn."
         if not run_rights.may_start(in_force.starters, agent, directory):
@@ -98,22 +97,5 @@ class Staffing:
         if execution.turns_alone >= MAX_TURNS_ALONE:
             return f"{agent} took {MAX_TURNS_ALONE} turns with no word from a person."
         pinned = self._context.shelf.get(tx, name, execution.release)
-        unfit = input_problem(pinned) or entry_problem(pinned, execution.entry)
-        return unfit and f"Release {execution.release} cannot take a turn: {unfit}."
-
-
-def input_problem(workflow: Workflow) -> str | None:
-    try:
-        workflow.read_input({})
-    except Invalid as error:
-        return f"{workflow.name} requires input, and a turn has none ({error})"
-    return None
-
-
-def entry_problem(workflow: Workflow, entry: str) -> str | None:
-    entries = main_path(workflow.start, workflow.nodes)
-    if entry in entries:
-        return None
-    if entry in workflow.nodes:
-        return f"{entry!r} is a join, or is within a branch or a loop, so no run can begin there"
-    return unknown("node", entry, entries)
+        unfit = binding_problem(pinned, execution.entry, agent)
+        return f"Release {execution.release} cannot take a turn: {unfit.cause}." if unfit else None

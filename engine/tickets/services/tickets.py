@@ -150,6 +150,10 @@ class Tickets:
                     waiting.move(case, change.status, actor)
                     if case.status.finished:
                         waiting.dismiss_turn(case, actor, via, f"its ticket is {case.status}")
+            if change.status is Status.AWAITING_HUMAN:
+                # Withdrawing a question, as a reassignment does, has ended that wait meanwhile.
+                with self._cases.changing(tx, case.ticket.id) as case:
+                    waiting.move(case, change.status, actor)
             return self._record_of(tx, actor, case.ticket.id)
 
         return await self._database.write(work)

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import fields
+from datetime import datetime
 
 import sqlalchemy as sa
 
@@ -46,6 +47,11 @@ def children(tx: Transaction, ticket_id: str) -> list[Brief]:
     return tx.fetch(Brief, BRIEFS.filter_by(parent_id=ticket_id).order_by(*_OLDEST_FIRST))
 
 
+def split_since(tx: Transaction, ticket_id: str, agent: str, since: datetime) -> bool:
+    query = sa.select(TICKETS.c.id).filter_by(parent_id=ticket_id, created_by=agent)
+    return tx.connection.scalar(query.where(TICKETS.c.created_at >= since).limit(1)) is not None
+
+
 def blockers(tx: Transaction, ticket_ids: Collection[str]) -> dict[str, list[Brief]]:
     """By the ticket that waits."""
     found: dict[str, list[Brief]] = {ticket_id: [] for ticket_id in ticket_ids}
@@ -75,8 +81,9 @@ def waits_on(tx: Transaction, ticket_ids: Collection[str], other_id: str) -> boo
 
     A ticket waits on its blockers, and on its children if its agent said so.
     """
-    patient = sa.select(EXECUTIONS.c.ticket_id).filter_by(
-        until=Until.CHILDREN, status=ExecutionStatus.WAITING
+    patient = sa.select(EXECUTIONS.c.ticket_id).where(
+        EXECUTIONS.c.until == Until.CHILDREN,
+        EXECUTIONS.c.status.in_([ExecutionStatus.WAITING, ExecutionStatus.WORKING]),
     )
     reached, frontier = set(ticket_ids), set(ticket_ids)
     while frontier and other_id not in reached:

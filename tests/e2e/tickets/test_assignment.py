@@ -168,3 +168,30 @@ def test_requests_that_race_get_one_ticket_for_a_key_and_make_no_cycle(team):
     rest = body(api.get("/tickets", params={"cursor": first["next"]}))
     assert len({each["id"] for each in first["items"] + rest["items"]}) == 5
     assert len(body(api.get("/tickets?status=blocked"))["items"]) == 4
+
+
+def test_a_binding_opens_no_way_round_a_gate_unless_the_workflow_allows_it(team, receiver):
+    gated = """
+    review: {type: human, title: Ship it, channels: [], approvers: [finance], next: ship}
+    ship: {type: webhook, connection: deployer, next: done}
+    done: {type: end}
+    """
+    server = team.server.add_workflow("gated", gated).add_workflow(
+        "named", gated, starters=[ANA, BOT]
+    )
+    with_a_way_in = gated + "quick: {type: reply, text: Shipping, next: ship}"
+    server.add_workflow("listed", with_a_way_in, entries=["quick"])
+    team.start()
+    assert "not written for tickets" in body(team.bind(workflow="gated"), 422)["detail"]
+    for workflow in ("named", "listed"):
+        assert "would skip" in body(team.bind(workflow=workflow, entry="ship"), 422)["detail"]
+        body(team.bind(workflow=workflow, entry="done"))
+    body(team.bind(workflow="listed", entry="quick"))
+    team.execution(team.open(assignee=BOT), "waiting")
+    assert len(receiver.calls) == 1
+
+    server.issue(Kind.TOKEN, "agent:narrow", workflows=["deploy"])
+    body(server.api(ANA).patch("/projects/web", json={"members": [ANA, "agent:narrow"]}))
+    body(team.bind("narrow", workflow="echo"))
+    stopped = team.execution(team.open(assignee="agent:narrow"), "stopped", "agent:narrow")
+    assert "no token for echo" in stopped["error"]

@@ -156,3 +156,13 @@ def test_closing_a_ticket_still_revokes_what_its_turn_granted(team, receiver):
     team.execution(ticket, "finished")
     assert [call.path for call in receiver.calls] == ["/access/grant", "/access/revoke"]
     assert team.read(ticket)["status"] == "cancelled"
+
+
+def test_a_child_cannot_be_made_to_wait_on_a_parent_that_will_wait_for_it(team, model_server):
+    work = "work: {type: agent, agent: writer, prompt: Go, ticket_tools: %s}"
+    tools = ["create_ticket", "end_turn", "add_dependency"]
+    team.server.add_writer(model_server).add_workflow("smart", work % tools)
+    args = [{"title": "Part"}, {"until": "children"}, {"ticket": "web-2", "blocked_by": "web-1"}]
+    model_server.script = in_order(list(map(Call, tools, args)), "Done.")
+    team.execution(team.start(bot="smart").open(assignee=BOT), "waiting")
+    assert "cycle" in model_server.requests[-1].results[-1].text

@@ -8,7 +8,7 @@ from sayso.bot.sandbox.faults import Refuse
 from sayso.bot.sandbox.receiver import CALL
 from tests.support.databases import on_both_databases
 from tests.support.server import ANA, BO, ROOT
-from tests.support.tickets import BOT, body
+from tests.support.tickets import BOT, OTHER, body
 from tests.support.waiting import wait_for
 
 PAYING = """
@@ -48,7 +48,6 @@ def test_it_stays_stopped_until_its_owner_says_what_they_checked(team, stopped):
         for how in ("resume", "end"):
             assert team.recover(execution, how, by=actor, checked="Fine").status_code == 403
         assert team.read(ticket, "executions", by=actor)[0]["checkpoint"] is None
-    assert body(team.patch(ticket, by=BOT, assignee=None), 403)["code"] == "stopped"
     assert server.api(BO).get(f"/runs/{execution['run_id']}").status_code == 404
     assert server.api(ANA).get(f"/runs/{execution['run_id']}").status_code == 200
     for keys in ({}, {"checked": " "}, {"checked": "Fine", "release": 3}):
@@ -122,6 +121,7 @@ def test_a_repair_is_read_from_a_run_of_the_owners_and_applied_once(team, stoppe
 
     body(server.api(BO).patch("/projects/web", json={"members": [BO, BOT]}))
     assert team.recover(execution, "repair", run_id=good, checked="Thrice").status_code == 404
+    assert server.api(ANA).get(f"/runs/{execution['run_id']}").status_code == 404
 
 
 def test_retention_takes_the_runs_and_leaves_the_ticket_working(team, stopped):
@@ -135,3 +135,17 @@ def test_retention_takes_the_runs_and_leaves_the_ticket_working(team, stopped):
     body(team.recover(execution, "resume", by=BO, checked="Not charged"))
     wait_for(lambda: team.read(ticket, by=BO)["status"] == "done")
     assert team.read(ticket, "comments", by=BO)[0]["read_by"] == [BOT]
+
+
+def test_assigning_its_agent_anew_does_not_get_past_the_stop(team, stopped):
+    ticket, execution = stopped
+    assert team.patch(ticket, by=BOT, assignee=None).status_code == 403
+    team.change(ticket, by=BO, assignee=None)
+    assert team.patch(ticket, by=BOT, assignee=OTHER).status_code == 403
+    team.open(assignee=OTHER, blocked_by=[ticket["id"]])
+    team.settled()
+    assert team.read(ticket)["assignee"] is None
+
+    assert team.change(ticket, by=BO, assignee=BOT)["execution"] == execution["id"]
+    team.settled()
+    assert [(e["status"], e["turns"]) for e in team.read(ticket, "executions")] == [("stopped", 2)]

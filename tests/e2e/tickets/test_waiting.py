@@ -1,5 +1,7 @@
 """The three kinds of waiting, and the reconciler."""
 
+from sayso.bot.sandbox.faults import Refuse
+from sayso.bot.sandbox.receiver import CALL
 from tests.support.databases import on_both_databases
 from tests.support.server import ANA, BO, CY, ROOT
 from tests.support.tickets import BOT, OTHER, body
@@ -209,5 +211,82 @@ def test_agents_cannot_wake_themselves_or_split_work_for_ever(team):
     assert (stopped["turns"], "no word from a person" in stopped["error"]) == (50, True)
 
     parent = team.open(assignee=OTHER)
-    assert "at most 200" in team.execution(parent, "failed", OTHER)["error"]
+    assert "at most 200" in team.execution(parent, "stopped", OTHER)["error"]
     assert len(team.read(parent, "children")) == 199
+
+
+def test_a_dependency_that_clears_while_the_ticket_is_parked_wakes_it_afterwards(team):
+    team.server.add_workflow(
+        "both",
+        """
+        first: {type: condition, if: ticket.children, next: {then: finish, else: split}}
+        split: {type: create_ticket, title: Part, assignee: bo@example.com, blocks_parent: true,
+                next: ask}
+        ask: {type: human, title: Fine, channels: []}
+        finish: {type: end_turn, until: done}
+        """,
+    )
+    ticket = team.start(bot="both").open(assignee=BOT)
+    task = team.question(ticket)
+    team.change(team.read(ticket, "children")[0], status="done")
+    team.settled()
+    assert team.read(ticket)["status"] == "awaiting_human"
+    body(team.server.answer(task, ANA))
+    team.reaches(ticket, "done")
+
+
+def test_a_comment_during_a_turn_ends_the_agents_own_hold_and_never_a_persons(team):
+    for name, status in (("holds", "awaiting_human"), ("works", "in_progress")):
+        team.server.add_workflow(
+            name,
+            f"""
+            first: {{type: condition, if: comments, next: {{then: say, else: nap}}}}
+            nap: {{type: wait, for: 1h, next: move}}
+            move: {{type: set_status, status: {status}, next: {{ok: rest, error: rest}}}}
+            say: {{type: reply, text: woken, next: rest}}
+            rest: {{type: end_turn}}
+            """,
+        )
+    team.start(bot="holds", other="works")
+    held, parked = team.open(assignee=BOT), team.open(assignee=OTHER)
+    for ticket in (held, parked):
+        team.reaches(ticket, "in_progress")
+        team.comment(ticket, "One moment")
+    team.change(parked, status="awaiting_human")
+    team.server.skip_ahead(hours=2)
+
+    assert team.replies(held, 1) == ["woken"]
+    team.execution(parked, "waiting", OTHER)
+    team.settled()
+    assert (team.read(parked)["status"], team.replies(parked, 0, OTHER)) == ("awaiting_human", [])
+
+
+def test_withdrawing_a_question_ends_the_wait_only_if_a_member_means_it_to(team):
+    team.start(bot="asking")
+    first, second = team.open(assignee=BOT), team.open(assignee=BOT)
+    body(team.server.api(ROOT).post(f"/tasks/{team.question(first)['id']}/cancel"))
+    assert team.read(first)["status"] == "awaiting_human"
+    team.question(second)
+    kept = team.change(second, assignee=BO, status="awaiting_human")
+    assert (kept["status"], kept["pending_tasks"]) == ("awaiting_human", [])
+
+
+def test_an_agents_cancellation_that_was_held_goes_through_on_a_parked_ticket(team, receiver):
+    team.server.add_workflow(
+        "granting",
+        """
+        grant: {type: webhook, connection: access, next: {ok: keep, error: ask}}
+        keep: {type: wait, for: 1h, next: {cancelled: rest}}
+        ask: {type: human, title: What now, channels: [], next: rest}
+        rest: {type: end_turn}
+        """,
+    )
+    down = receiver.faults.add(Refuse(CALL, status=500, times=None))
+    ticket = team.start(bot="granting").open(assignee=BOT)
+    run_id = team.execution(ticket, "working")["run_id"]
+    team.change(ticket, status="awaiting_human")
+    body(team.server.api(BOT).post(f"/runs/{run_id}/cancel"))
+    receiver.faults.add(Refuse(CALL, status=400, times=None))
+    down.clear()
+    team.execution(ticket, "stopped")
+    assert team.read(ticket)["status"] == "awaiting_human"

@@ -11,12 +11,7 @@ def upgrade() -> None:
     op.add_column("runs", sa.Column("setting", sa.Text(), nullable=False, server_default="null"))
     op.add_column("events", sa.Column("subject", sa.Text(), nullable=True))
     given = sa.text("subject IS NOT NULL")
-    op.create_index(
-        "ix_events_subject_id",
-        "events",
-        ["subject", "id"],
-        sqlite_where=given,
-    )
+    op.create_index("ix_events_subject_id", "events", ["subject", "id"], sqlite_where=given)
     op.create_table(
         "projects",
         sa.Column("name", sa.Text(), nullable=False),
@@ -56,6 +51,7 @@ def upgrade() -> None:
         sa.Column("updated_at", sa.DateTime(timezone=True), nullable=False),
         sa.Column("parent_id", sa.Text(), nullable=True),
         sa.Column("root_id", sa.Text(), nullable=False),
+        sa.Column("moved_by", sa.Text(), nullable=True),
         sa.Column("assigned_by", sa.Text(), nullable=True),
         sa.Column("execution_id", sa.Text(), nullable=True),
         sa.Column("run_id", sa.Text(), nullable=True),

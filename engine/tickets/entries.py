@@ -1,0 +1,77 @@
+"""Which workflows can be bound, and at which nodes.
+
+Anyone can make a project, so a binding must open no way round a gate that a workflow's author set.
+"""
+
+from sayso.engine.errors import Invalid, Problem, unknown
+from sayso.engine.graph_checks import edges_of, main_path, reachable
+from sayso.engine.nodes.agent import AgentNode
+from sayso.engine.nodes.base import Node
+from sayso.engine.nodes.human import HumanNode
+from sayso.engine.nodes.subflow import SubflowNode
+from sayso.engine.nodes.tool import ToolNode
+from sayso.engine.nodes.webhook import WebhookNode
+from sayso.engine.tickets.agent_node import TicketAgentNode
+from sayso.engine.tickets.nodes import TicketNode
+from sayso.engine.workflow import Workflow
+
+
+def binding_problem(workflow: Workflow, entry: str, agent: str) -> Problem | None:
+    if cause := _input_problem(workflow) or _consent_problem(workflow, agent):
+        return Problem(("workflow",), cause)
+    cause = _entry_problem(workflow, entry)
+    return Problem(("entry",), cause) if cause else None
+
+
+def _input_problem(workflow: Workflow) -> str | None:
+    try:
+        workflow.read_input({})
+    except Invalid as error:
+        return f"{workflow.name} requires input, and a turn has none ({error})"
+    return None
+
+
+def _consent_problem(workflow: Workflow, agent: str) -> str | None:
+    """Whoever assigns a ticket may answer its turn, which lifts the ban on self-approval."""
+    nodes = workflow.nodes.values()
+    meant = workflow.entries or agent in (workflow.starters or ()) or any(map(_for_tickets, nodes))
+    if meant or not (any(map(_asks, nodes)) and any(map(_acts_outside, nodes))):
+        return None
+    return (
+        f"{workflow.name} puts an action behind an approval, and is not written for tickets; "
+        f"to allow it, give it a ticket node or entries, or name {agent} among its starters"
+    )
+
+
+def _entry_problem(workflow: Workflow, entry: str) -> str | None:
+    nodes, roots = workflow.nodes, workflow.roots
+    if entry in roots:
+        return None
+    if entry not in (possible := main_path(roots, nodes)):
+        within = f"{entry!r} is a join, or is within a branch or a loop, so no run can begin there"
+        return within if entry in nodes else unknown("node", entry, possible)
+    edges = edges_of(nodes)
+    earlier = reachable(roots, {**edges, entry: []}) - {entry}
+    skipped = [node_id for node_id in earlier if entry in reachable([node_id], edges)]
+    skips_nothing = all(isinstance(nodes[node_id], TicketNode) for node_id in skipped)
+    if skips_nothing or not any(_acts_outside(nodes[each]) for each in reachable([entry], edges)):
+        return None
+    return (
+        f"beginning at {entry!r} would skip the steps before an action; "
+        f"to allow it, list it under entries in {workflow.name}"
+    )
+
+
+def _for_tickets(node: Node) -> bool:
+    has_tools = isinstance(node, TicketAgentNode) and bool(node.ticket_tools)
+    return has_tools or isinstance(node, TicketNode)
+
+
+def _asks(node: Node) -> bool:
+    pauses = isinstance(node, AgentNode) and node.human_in_the_loop is not None
+    return pauses or isinstance(node, HumanNode | SubflowNode)
+
+
+def _acts_outside(node: Node) -> bool:
+    calls_back = isinstance(node, HumanNode) and "callback" in node.asked
+    return calls_back or isinstance(node, WebhookNode | ToolNode | AgentNode | SubflowNode)
