@@ -11,12 +11,13 @@ from sayso.engine.status import ActionKind, CallState, DeliveryState, Purpose
 
 @dataclass(frozen=True)
 class Delivery:
-    """One copy of a task, or of an agent step's progress, in one channel or to one person."""
+    """A copy of a task or of an agent step's progress, or a message in an extension's thread."""
 
     id: str
-    run_id: str
+    run_id: str | None
     task_id: str | None
     position: int
+    """Its place among a task's copies. In a thread, 0 is the first message and the rest reply."""
     channel: str
     platform: str
     address: str
@@ -40,10 +41,22 @@ class Delivery:
     """When to check that the job is still alive. None if there is nothing to do."""
     step: int | None = None
     """The step whose progress it shows, if it has no task."""
+    extension: str | None = None
+    subject: str | None = None
+    """The id of what that extension's thread is about, if it has no run."""
+    thread_id: str | None = None
+    """The delivery that began that thread, whose lock guards all the thread's deliveries."""
 
     @property
-    def subject(self) -> str:
+    def is_reply(self) -> bool:
+        """It is posted once, beneath the thread's first message, and never edited."""
+        return self.subject is not None and self.position > 0
+
+    @property
+    def label(self) -> str:
         """For the log."""
+        if self.subject:
+            return f"The thread of {self.subject} ({self.extension})"
         return f"Task {self.task_id}" if self.task_id else f"Run {self.run_id}, step {self.step}"
 
     @property

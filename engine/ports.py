@@ -9,8 +9,11 @@ from typing import Protocol
 from pydantic import JsonValue
 
 from sayso.engine.errors import SaysoError
+from sayso.engine.post_view import PostView
 from sayso.engine.step_view import StepView
 from sayso.engine.view import TaskView
+
+View = TaskView | StepView | PostView
 
 
 class TryLater(SaysoError):
@@ -31,7 +34,7 @@ class Permanent(SaysoError):
 
 
 class MessageGone(Permanent):
-    """The message was deleted, so only a new post can replace it."""
+    """The message to edit or to reply to was deleted, so only a new post can replace it."""
 
 
 class CannotSearch(SaysoError):
@@ -74,11 +77,13 @@ class NoteView:
 class Chat(Protocol):
     """One chat platform. Each call has a timeout, never retries, and raises the errors above."""
 
-    async def post(self, address: str, view: TaskView | StepView, delivery_id: str) -> MessageRef:
-        """Post a task, whose buttons carry `delivery_id`, or a step's progress, which has none."""
+    async def post(
+        self, address: str, view: View, delivery_id: str, thread: MessageRef | None = None
+    ) -> MessageRef:
+        """Post in a conversation, or in a message's thread. Any buttons carry `delivery_id`."""
 
-    async def edit(self, message: MessageRef, view: TaskView | StepView, delivery_id: str) -> None:
-        """Replace a message with the task or the step as it is now."""
+    async def edit(self, message: MessageRef, view: View, delivery_id: str) -> None:
+        """Replace a message, which is not a reply, with what it should show now."""
 
     async def tell(
         self, address: str, note: NoteView, note_id: str, thread: MessageRef | None

@@ -1,4 +1,4 @@
-"""Replies in a task's thread, which are kept as comments and never decide."""
+"""Replies in a task's or a ticket's thread, which are kept as comments and never decide."""
 
 import asyncio
 import html
@@ -7,11 +7,12 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from sayso.adapters.slack.directory import Directory
+from sayso.adapters.slack.hints import USE_THE_BUTTONS
 from sayso.adapters.slack.payloads import Event, Sender
 from sayso.adapters.slack.visitors import LOOKUP_SECONDS, Visitors
 from sayso.engine.errors import SaysoError, Unavailable
 from sayso.engine.replies import is_a_verdict
-from sayso.engine.services.desk import ChatDesk, ReplyKind
+from sayso.engine.services.desk import ChatDesk, ReplyKind, Thread
 
 NAMED_MENTIONS = 10
 
@@ -25,8 +26,8 @@ class Comments:
         self._directory = directory
         self._visitors = visitors
 
-    async def keep(self, handle: str, sender: Sender, event: Event) -> bool:
-        """True if its writer may think that it decided a task which still waits.
+    async def keep(self, thread: Thread, sender: Sender, event: Event) -> str | None:
+        """Returns what its writer must be told, if it did not do what they may think.
 
         Raises a `SaysoError` if Slack should send it again. It is kept only once.
         """
@@ -34,13 +35,17 @@ class Comments:
             self._visitors.identify(sender), self._names(event.text)
         )
         if account is None:
-            return False
-        text, source = plain_text(event.text, names), f"{event.channel}:{event.ts}"
-        reply = await self._desk.comment(handle, account=account, text=text, source_id=source)
+            return None
+        text = plain_text(event.text, names)
+        keep = self._desk.comment if thread.has_task else self._desk.remark
+        reply = await keep(thread.handle, account=account, text=text, source_id=event.source_id)
         if reply.kind is ReplyKind.FAILED:
             raise Unavailable("A comment could not be saved.")
+        if not thread.has_task:
+            return reply.text or None
         waits = reply.task is not None and reply.task.ending is None
-        return waits and not reply.repeat and is_a_verdict(text, mentioned=False)
+        misled = waits and not reply.repeat and is_a_verdict(text, mentioned=False)
+        return USE_THE_BUTTONS if misled else None
 
     async def _names(self, text: str) -> dict[str, str]:
         """For as many of the accounts mentioned as Slack describes in time."""

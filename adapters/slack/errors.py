@@ -55,6 +55,7 @@ _BAD_CONTENT = {
     "msg_blocks_too_long",
     "msg_too_long",
 }
+_DELETED = {"cannot_reply_to_message", "message_not_found", "thread_not_found"}
 _INVITE = "type /invite @sayso in the channel"
 _EXPLANATIONS = {
     "not_in_channel": f"The bot is not in this Slack channel. To invite it, {_INVITE}",
@@ -108,8 +109,8 @@ def refusal(
         )
     if error in _PASSING | _MAY_HAVE_WORKED:
         return TryLater(f"Slack cannot do this now ({error}).", uncertain=error in _MAY_HAVE_WORKED)
-    if error == "message_not_found":
-        return MessageGone("The Slack message was deleted (message_not_found).")
+    if error in _DELETED:
+        return MessageGone(f"The Slack message was deleted ({error}).")
     if error == "users_not_found":
         return NoAccount("Slack has no account with that address (users_not_found).")
     if error in _BAD_CONTENT:

@@ -13,7 +13,7 @@ from sayso.adapters.slack.settings import NAME
 from sayso.adapters.slack.visitors import Visitors
 from sayso.engine.errors import SaysoError
 from sayso.engine.ports import MessageRef, Permanent
-from sayso.engine.services.desk import ChatDesk
+from sayso.engine.services.desk import ChatDesk, Thread
 
 log = logging.getLogger(__name__)
 
@@ -41,13 +41,12 @@ class Events:
 
     async def handle(self, callback: EventCallback, sender: Sender) -> None:
         """Raises a `SaysoError` if Slack should send the event again."""
-        event, handle = callback.event, None
+        event, thread = callback.event, None
         if event.thread_ts:
-            handle = await self._desk.thread(NAME, MessageRef(event.channel, event.thread_ts))
-        if event.type is EventType.MESSAGE and handle:
-            if await self._comments.keep(handle, sender, event):
-                with suppress(SaysoError):
-                    await self._hints.give(event, sender, in_task_thread=True)
+            thread = await self._desk.thread(NAME, MessageRef(event.channel, event.thread_ts))
+        # In a ticket's thread a mention is only the same reply again, and asks for no hint.
+        if thread and (event.type is EventType.MESSAGE or not thread.has_task):
+            await self._reply(thread, event, sender)
             return
         if (
             event.type is EventType.MESSAGE and not event.direct
@@ -56,12 +55,19 @@ class Events:
         # Noted before the work, because a retry can arrive while the first attempt is under way.
         self._seen.append(callback.event_id)
         try:
-            await self._answer(event, sender, in_task_thread=bool(handle))
+            await self._answer(event, sender, in_task_thread=bool(thread))
         except Permanent as error:
             log.warning("Could not answer in Slack channel %s. %s", event.channel, error)
         except SaysoError:
             self._seen.remove(callback.event_id)
             raise
+
+    async def _reply(self, thread: Thread, event: Event, sender: Sender) -> None:
+        words = await self._comments.keep(thread, sender, event)
+        if words and event.source_id not in self._seen:
+            self._seen.append(event.source_id)
+            with suppress(SaysoError):
+                await self._hints.whisper(event, words)
 
     async def _answer(self, event: Event, sender: Sender, *, in_task_thread: bool) -> None:
         if event.type in (EventType.JOINED, EventType.MENTIONED):

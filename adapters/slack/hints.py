@@ -35,13 +35,17 @@ class Hints:
             return
         channel, thread = event.channel, event.thread_ts
         if in_task_thread:
-            to = {"channel": channel, "thread_ts": thread, "user": event.user}
-            await self._api.call("chat.postEphemeral", Done, **to, **notice(USE_THE_BUTTONS))
+            await self.whisper(event, USE_THE_BUTTONS)
             return
         hint = self._desk.channel_hint(NAME, channel, await self._name(channel))
         place = {"thread_ts": root} if (root := thread or event.ts) else {}
         message = notice(hint.text, code=hint.yaml)
         await self._api.call("chat.postMessage", Done, channel=channel, **place, **message)
+
+    async def whisper(self, event: Event, text: str) -> None:
+        """In the thread of a reply, and to its writer alone."""
+        to = {"channel": event.channel, "thread_ts": event.thread_ts, "user": event.user}
+        await self._api.call("chat.postEphemeral", Done, **to, **notice(text))
 
     async def _name(self, channel: str) -> str | None:
         try:

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 from datetime import datetime, timedelta
-from functools import partial
 
 from pydantic import BaseModel
 
@@ -13,12 +12,13 @@ from sayso.adapters.slack.directory import Directory
 from sayso.adapters.slack.errors import BlocksRefused, MissingScope
 from sayso.adapters.slack.note import note_message
 from sayso.adapters.slack.payloads import Block, Named
+from sayso.adapters.slack.post import post_message
 from sayso.adapters.slack.step import step_message
 from sayso.adapters.slack.text import Json
 from sayso.engine.errors import SaysoError
-from sayso.engine.ports import CannotSearch, MessageRef, NoteView, Permanent, Recipient
+from sayso.engine.ports import CannotSearch, MessageRef, NoteView, Permanent, Recipient, View
+from sayso.engine.post_view import PostView
 from sayso.engine.step_view import StepView
-from sayso.engine.view import TaskView
 
 log = logging.getLogger(__name__)
 
@@ -63,17 +63,20 @@ class Messages:
         self._api = api
         self._directory = directory
 
-    async def post(self, address: str, view: TaskView | StepView, delivery_id: str) -> MessageRef:
+    async def post(
+        self, address: str, view: View, delivery_id: str, thread: MessageRef | None = None
+    ) -> MessageRef:
         args = {
             "channel": address,
             "metadata": _metadata(delivery_id),
             "unfurl_links": False,
             "unfurl_media": False,
+            **({"thread_ts": thread.id} if thread else {}),
         }
         posted = await self._show("chat.postMessage", _Posted, args, view, delivery_id)
         return MessageRef(address, posted.ts)
 
-    async def edit(self, message: MessageRef, view: TaskView | StepView, delivery_id: str) -> None:
+    async def edit(self, message: MessageRef, view: View, delivery_id: str) -> None:
         args = {"channel": message.address, "ts": message.id}
         await self._show("chat.update", Done, args, view, delivery_id)
 
@@ -120,16 +123,15 @@ class Messages:
         method: str,
         answer: type[Answer],
         args: Json,
-        view: TaskView | StepView,
+        view: View,
         delivery_id: str,
     ) -> Answer:
-        draw = partial(step_message, view) if isinstance(view, StepView) else partial(card, view)
         try:
-            return await self._api.call(method, answer, **args, **draw(delivery_id))
+            return await self._api.call(method, answer, **args, **_draw(view, delivery_id))
         except BlocksRefused as error:
             # Some of Slack's limits are undocumented, and a brief card can still be answered.
             log.warning("The message for %s is shown in brief. %s", view.url, error)
-        return await self._api.call(method, answer, **args, **draw(delivery_id, brief=True))
+        return await self._api.call(method, answer, **args, **_draw(view, delivery_id, brief=True))
 
     async def _history(
         self, channel: str, thread: MessageRef | None, oldest: datetime, cursor: str | None
@@ -148,6 +150,14 @@ class Messages:
         except MissingScope as error:
             # An admin may withhold the history scopes. That must not hold up the post for ever.
             raise CannotSearch(str(error)) from None
+
+
+def _draw(view: View, delivery_id: str, *, brief: bool = False) -> Json:
+    if isinstance(view, StepView):
+        return step_message(view, delivery_id, brief=brief)
+    if isinstance(view, PostView):
+        return post_message(view, delivery_id, brief=brief)
+    return card(view, delivery_id, brief=brief)
 
 
 def _metadata(delivery_id: str) -> Json:

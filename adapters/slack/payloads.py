@@ -174,6 +174,11 @@ class Event(BaseModel):
         return self.channel_type == "im"
 
     @property
+    def source_id(self) -> str:
+        """The same for every event about one message."""
+        return f"{self.channel}:{self.ts}"
+
+    @property
     def may_matter(self) -> bool:
         if self.type is EventType.HOME_OPENED:
             return self.tab == "home"

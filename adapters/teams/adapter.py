@@ -13,6 +13,7 @@ from starlette.responses import JSONResponse, Response
 
 from sayso.adapters.teams.cache import Clock
 from sayso.adapters.teams.cards.elements import Card
+from sayso.adapters.teams.cards.post import POST_SUMMARY, post_card
 from sayso.adapters.teams.cards.step import STEP_SUMMARY, step_card
 from sayso.adapters.teams.cards.task import SMALL_QUESTION_BYTES, summary, task_card
 from sayso.adapters.teams.connector import Connector, Timeouts
@@ -27,10 +28,10 @@ from sayso.adapters.teams.threads import is_channel
 from sayso.adapters.teams.tokens import Tokens
 from sayso.adapters.teams.transport import http_client
 from sayso.adapters.teams.verifier import Refused, Verifier
-from sayso.engine.ports import CannotSearch, MessageRef, NoteView, Recipient
+from sayso.engine.ports import CannotSearch, MessageRef, NoteView, Recipient, View
+from sayso.engine.post_view import PostView
 from sayso.engine.services.desk import ChatDesk
 from sayso.engine.step_view import StepView
-from sayso.engine.view import TaskView
 
 log = logging.getLogger(__name__)
 
@@ -74,11 +75,13 @@ class TeamsAdapter:
             log.warning("Refused a call to the Teams endpoint: %s", refusal)
             return JSONResponse({"detail": str(refusal), "code": refusal.code}, refusal.status)
 
-    async def post(self, address: str, view: TaskView | StepView, delivery_id: str) -> MessageRef:
-        send = partial(self._connector.post, address, summary=_summary(view))
+    async def post(
+        self, address: str, view: View, delivery_id: str, thread: MessageRef | None = None
+    ) -> MessageRef:
+        send = partial(self._connector.post, address, summary=_summary(view), thread=thread)
         return await _send_card(send, address, view, delivery_id)
 
-    async def edit(self, message: MessageRef, view: TaskView | StepView, delivery_id: str) -> None:
+    async def edit(self, message: MessageRef, view: View, delivery_id: str) -> None:
         send = partial(self._connector.edit, message, summary=_summary(view))
         await _send_card(send, message.address, view, delivery_id)
 
@@ -97,15 +100,19 @@ class TeamsAdapter:
         return await self._finder.chat_with(recipient)
 
 
-def _summary(view: TaskView | StepView) -> str:
+def _summary(view: View) -> str:
+    if isinstance(view, PostView):
+        return POST_SUMMARY
     return STEP_SUMMARY if isinstance(view, StepView) else summary(view)
 
 
 async def _send_card(
-    send: Callable[[Card], Awaitable[T]], address: str, view: TaskView | StepView, delivery_id: str
+    send: Callable[[Card], Awaitable[T]], address: str, view: View, delivery_id: str
 ) -> T:
     if isinstance(view, StepView):
         draw = partial(step_card, view)
+    elif isinstance(view, PostView):
+        draw = partial(post_card, view)
     else:
         draw = partial(task_card, view, delivery_id, threaded=is_channel(address))
     try:

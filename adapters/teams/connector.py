@@ -65,12 +65,17 @@ class Connector:
         """Use the tenant's regional URL from now on. It gets our token, so verify it first."""
         self._latest_url = service_url
 
-    async def post(self, address: str, card: Card, *, summary: str) -> MessageRef:
-        service_url, activity = self._service_url(), _carrying(card, summary)
-        if is_channel(address):
+    async def post(
+        self, address: str, card: Card, *, summary: str, thread: MessageRef | None = None
+    ) -> MessageRef:
+        service_url = self._service_url(thread.extra.get("service_url") if thread else None)
+        activity = _carrying(card, summary)
+        if is_channel(address) and not thread:
             message_id = await self._start_thread(address, activity)
         else:
-            sent = self._api().send_to_conversation(address, activity, timeout=self._timeouts.post)
+            sent = self._api(service_url).send_to_conversation(
+                thread_of(thread) if thread else address, activity, timeout=self._timeouts.post
+            )
             message_id = (await _answer(sent)).id
         if not message_id:
             raise TryLater(UNREADABLE, uncertain=True)

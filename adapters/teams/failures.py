@@ -9,6 +9,7 @@ from typing import Any
 
 import httpx2
 
+from sayso.adapters.teams.threads import message_in
 from sayso.engine.ports import MessageGone, Permanent, TryLater
 
 _ADD_THE_APP = "Add the sayso app to the channel's team (Manage team, Apps), then retry."
@@ -64,7 +65,7 @@ def connector_failure(response: httpx2.Response) -> TryLater | Permanent:
     if status == 413:
         return TooBig(f"Teams found the message too big ({said}). Answer on the task's page.")
     missing = code in ("ActivityNotFoundInConversation", "ConversationNotFound")
-    if missing and response.request.method == "PUT":
+    if missing and (response.request.method == "PUT" or message_in(response.request.url.path)):
         return MessageGone(f"The message was deleted in Teams ({said}).")
     if code in _ABOUT_ONE_PERSON and "/conversations/a:" in response.request.url.path:
         return Permanent(f"{_NOT_INSTALLED} ({said})")

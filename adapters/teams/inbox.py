@@ -23,7 +23,7 @@ from sayso.engine.bot_commands import read_command
 from sayso.engine.errors import Unavailable
 from sayso.engine.ports import Permanent, TryLater
 from sayso.engine.replies import is_a_verdict
-from sayso.engine.services.desk import ChatDesk, Reply, ReplyKind
+from sayso.engine.services.desk import ChatDesk, Reply, ReplyKind, Thread
 
 log = logging.getLogger(__name__)
 
@@ -67,8 +67,8 @@ class Inbox:
     async def _message(self, activity: Activity) -> None:
         if activity.is_personal:
             await self._personal(activity)
-        elif delivery_id := await self._delivery_replied_to(activity):
-            await self._typed(activity, delivery_id)
+        elif thread := await self._thread_replied_in(activity):
+            await (self._typed if thread.has_task else self._remark)(activity, thread.handle)
         elif activity.bot_mentions:
             thread_id, text = activity.conversation.id, read_typed(activity).text
             if read_command(text):
@@ -90,7 +90,7 @@ class Inbox:
                 await _attempt(self._connector.say(chat_id, NOT_ALL_SENT))
                 return
 
-    async def _delivery_replied_to(self, activity: Activity) -> str | None:
+    async def _thread_replied_in(self, activity: Activity) -> Thread | None:
         root = message_in(activity.conversation.id)
         if root is None or root.id == activity.id:
             return None
@@ -100,6 +100,23 @@ class Inbox:
             if activity.bot_mentions:
                 await _attempt(self._connector.say(activity.conversation.id, NOT_READ))
             raise Refused(HTTPStatus.SERVICE_UNAVAILABLE, "The database is unavailable.") from None
+
+    async def _remark(self, activity: Activity, handle: str) -> None:
+        typed, thread_id = read_typed(activity), activity.conversation.id
+        reply = await self._desk.remark(
+            handle,
+            account=await self._members.sender_of(activity),
+            text=typed.text,
+            quoted=typed.quoted,
+            source_id=activity.source_id,
+        )
+        if reply.text and self._is_new(activity):
+            told = await _attempt(self._connector.say_privately(activity.sender.id, reply.text))
+            # Only a member's words are worth a message to everyone.
+            if not told and reply.kind is not ReplyKind.REFUSED:
+                await _attempt(self._connector.say(thread_id, reply.text))
+        if reply.kind is ReplyKind.FAILED:
+            raise Refused(HTTPStatus.SERVICE_UNAVAILABLE, "The database is unavailable.")
 
     async def _typed(self, activity: Activity, delivery_id: str) -> None:
         typed = read_typed(activity)

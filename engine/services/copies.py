@@ -17,7 +17,7 @@ BETWEEN_PROGRESS_EDITS = 3
 
 
 class Copies:
-    """The caller holds the lock of the run concerned."""
+    """The caller holds the lock of the run, or of the thread, concerned."""
 
     def __init__(self, context: Context) -> None:
         self._context = context
@@ -35,7 +35,7 @@ class Copies:
         missing = (each for each in wanted if each not in have)
         for position, (channel, person) in enumerate(missing, len(existing)):
             delivery = Delivery(new_id(), task.run_id, task.id, position, channel, "", "", person)
-            self._scheduler.add(tx, self._addressed(delivery))
+            self._scheduler.add(tx, self.addressed(delivery))
 
     def update(self, tx: Transaction, deliveries: Iterable[Delivery]) -> None:
         """Those not yet posted will show the task as it is by then."""
@@ -60,7 +60,7 @@ class Copies:
             copy = Delivery(
                 new_id(), step.run_id, None, position, channel, "", "", step=step.number
             )
-            self._scheduler.add(tx, self._addressed(copy))
+            self._scheduler.add(tx, self.addressed(copy))
         for copy in existing:
             if copy.state is DeliveryState.FAILED:
                 continue
@@ -75,7 +75,7 @@ class Copies:
     def retry(self, tx: Transaction, delivery: Delivery) -> None:
         # The cure for a wrong channel id is to correct it in the config, then retry.
         if not (delivery.message or delivery.posting_since):
-            delivery = self._addressed(delivery)
+            delivery = self.addressed(delivery)
         self.refresh(tx, replace(delivery, error=None))
 
     def refresh(self, tx: Transaction, delivery: Delivery, delay: float = 0) -> None:
@@ -109,14 +109,15 @@ class Copies:
         if delivery.message is None:
             outbox.save(tx, found)
             return found
-        position = len(outbox.deliveries(tx, [delivery.task_id] if delivery.task_id else []))
+        task_id = delivery.task_id
+        position = len(outbox.deliveries(tx, [task_id])) if task_id else delivery.position
         twin = replace(
             found, id=new_id(), position=position, job_number=0, due_at=None, edit_in_doubt=False
         )
         outbox.add(tx, twin)
         return twin
 
-    def _addressed(self, delivery: Delivery) -> Delivery:
+    def addressed(self, delivery: Delivery) -> Delivery:
         """A person's address is left for the job to find."""
         if delivery.person:
             return replace(delivery, platform="", address="")

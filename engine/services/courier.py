@@ -1,4 +1,4 @@
-"""The delivery job: bring one message up to date with its task or step as it is now."""
+"""The delivery job: bring one message up to date with what it shows, as that is now."""
 
 import logging
 from collections.abc import Mapping
@@ -20,21 +20,22 @@ from sayso.engine.ports import (
     Permanent,
     Recipient,
     TryLater,
+    View,
 )
-from sayso.engine.rights import may_see_task
+from sayso.engine.post_view import PostView
 from sayso.engine.services.context import Context
 from sayso.engine.services.copies import BETWEEN_PROGRESS_EDITS, Copies
-from sayso.engine.services.delivery_news import announce_failure, announce_shown
+from sayso.engine.services.delivery_news import announce_failure, announce_shown, record
+from sayso.engine.services.delivery_views import thread_of, view_of
 from sayso.engine.services.direct import chat_for, open_direct, recipients
 from sayso.engine.services.outages import write_patiently
 from sayso.engine.services.scheduler import Scheduler
-from sayso.engine.state import Event
+from sayso.engine.services.threads import Threads
 from sayso.engine.status import DeliveryState
-from sayso.engine.step_view import MAX_LINES, REPORTED, StepView, view_step
-from sayso.engine.store import history, outbox, runs
+from sayso.engine.store import outbox
 from sayso.engine.store.database import Transaction
 from sayso.engine.values import well_formed
-from sayso.engine.view import TaskView, view_task, withdrawn
+from sayso.engine.view import TaskView
 
 log = logging.getLogger(__name__)
 
@@ -50,7 +51,7 @@ class Attempt:
     """One try at a delivery: what was read beforehand, and what came of it."""
 
     delivery: Delivery
-    view: TaskView | StepView
+    view: View
     unsure_since: datetime | None
     """Since when a post may have arrived unseen."""
     message: MessageRef | None = None
@@ -58,6 +59,8 @@ class Attempt:
     """A call that got no reply may yet land, after this attempt."""
     second_look: bool = False
     """Such a call has had its time, and this attempt is to undo whatever it did."""
+    thread: MessageRef | None = None
+    """The message beneath which a reply goes."""
     latecomer: MessageRef | None = None
     fault: SaysoError | None = None
     choices: dict[str, Recipient] = field(default_factory=dict)
@@ -69,6 +72,12 @@ class Attempt:
         """The known message was deleted, and all that is left is to look for a late one."""
         return self.second_look and not (self.delivery.message or self.delivery.posting_since)
 
+    @property
+    def pause(self) -> float | None:
+        """How long the destination's other jobs must wait. They never wait for a thread's edit."""
+        after = _asked_wait(self.fault)
+        return None if self.delivery.subject and self.message else after
+
 
 class Courier:
     def __init__(self, context: Context, chats: Mapping[str, Chat | str]) -> None:
@@ -76,24 +85,27 @@ class Courier:
         self._chats = chats
         self._copies = Copies(context)
         self._scheduler = Scheduler(context)
+        self._threads = Threads(context)
 
     async def deliver(self, delivery_id: str, job_number: int) -> None:
         write = partial(write_patiently, self._context.database)
         while attempt := await write(partial(self._begin, delivery_id, job_number)):
             await self._try(attempt)
-            await write(partial(self._settle, attempt))
+            await write(partial(self._finish, attempt))
             if attempt.opened:
                 continue
-            if (pause := _pause(attempt.fault)) is None:
+            if attempt.pause is None:
                 return
             # Waiting here holds this destination's other jobs too, as a rate limit requires.
-            await self._context.queue.pause(pause)
+            await self._context.queue.pause(attempt.pause)
 
     def _begin(self, delivery_id: str, job_number: int, tx: Transaction) -> Attempt | None:
         delivery = outbox.locked(tx, Delivery, delivery_id)
         if delivery is None or delivery.job_number != job_number or delivery.due_at is None:
             return None
-        view = self._view(tx, delivery)
+        if (view := view_of(self._context, tx, delivery)) is None:
+            outbox.save(tx, replace(delivery, due_at=None))
+            return None
         if not delivery.address:
             choices = recipients(self._context, tx, delivery.person) if delivery.person else {}
             return Attempt(delivery, view, None, choices=choices)
@@ -113,24 +125,8 @@ class Courier:
         elif second_look or view.ending is None or delivery.person:
             # Committed first, since an edit that a later one may contradict can outlive a crash.
             outbox.save(tx, replace(delivery, edit_in_doubt=True))
-        return Attempt(
-            delivery, view, delivery.posting_since, delivery.message, in_doubt, second_look
-        )
-
-    def _view(self, tx: Transaction, delivery: Delivery) -> TaskView | StepView:
-        context = self._context
-        if delivery.task_id is None:
-            state = runs.load(tx, delivery.run_id)
-            assert state is not None
-            assert delivery.step is not None
-            events = history.latest_of_step(tx, state.run.id, delivery.step, REPORTED, MAX_LINES)
-            return view_step(state, state.step(delivery.step), events, context.public_url)
-        task = runs.task(tx, delivery.task_id)
-        assert task is not None
-        view, directory = view_task(task, context.public_url), context.config.directory
-        if delivery.person and not may_see_task(task, directory.record(delivery.person), directory):
-            return withdrawn(view, context.clock())
-        return view
+        unsure, thread = delivery.posting_since, thread_of(tx, delivery)
+        return Attempt(delivery, view, unsure, delivery.message, in_doubt, second_look, thread)
 
     async def _try(self, attempt: Attempt) -> None:
         delivery = attempt.delivery
@@ -154,11 +150,11 @@ class Courier:
             attempt.fault = TryLater("An unexpected error; see the server's log.", uncertain=True)
 
     async def _bring_up_to_date(self, chat: Chat, attempt: Attempt) -> None:
-        delivery, view = attempt.delivery, attempt.view
+        delivery, view, thread = attempt.delivery, attempt.view, attempt.thread
         if attempt.message is None and attempt.unsure_since:
             try:
                 attempt.message = await chat.find(
-                    delivery.address, delivery.id, attempt.unsure_since
+                    delivery.address, delivery.id, attempt.unsure_since, thread
                 )
                 attempt.unsure_since = None
                 attempt.in_doubt |= attempt.message is None
@@ -166,17 +162,21 @@ class Courier:
                 # A copy with buttons may be out there, so even an ended task is posted.
                 pass
         if attempt.message:
-            await chat.edit(attempt.message, view, delivery.id)
-        elif view.ending is None or attempt.unsure_since or isinstance(view, StepView):
+            if not thread:
+                await chat.edit(attempt.message, view, delivery.id)
+        elif view.ending is None or attempt.unsure_since or not isinstance(view, TaskView):
             was_unsure = attempt.unsure_since
             attempt.unsure_since = was_unsure or self._context.clock()
             try:
-                attempt.message = await chat.post(delivery.address, view, delivery.id)
+                attempt.message = await chat.post(delivery.address, view, delivery.id, thread)
             except (TryLater, Permanent) as fault:
                 if not _uncertain(fault):
                     attempt.unsure_since = was_unsure
                 raise
-        if attempt.second_look:
+        if thread:
+            # A reply never changes, so a late copy of it would need no putting right.
+            attempt.in_doubt = False
+        elif attempt.second_look:
             if delivery.message:
                 await self._look_for_latecomer(chat, attempt)
             attempt.in_doubt = False
@@ -187,6 +187,11 @@ class Courier:
         # Being unable to search is no reason to fail a message that has just been edited.
         with suppress(CannotSearch, Permanent):
             attempt.latecomer = await chat.find(delivery.address, delivery.id, since)
+
+    def _finish(self, attempt: Attempt, tx: Transaction) -> None:
+        self._settle(attempt, tx)
+        if attempt.delivery.subject:
+            self._threads.attempted(tx, attempt.delivery, attempt.thread, attempt.fault)
 
     def _settle(self, attempt: Attempt, tx: Transaction) -> None:
         delivery = outbox.locked(tx, Delivery, attempt.delivery.id)
@@ -207,8 +212,8 @@ class Courier:
             if attempt.latecomer:
                 self._copies.adopt(tx, delivery, attempt.latecomer)
             holder = self._copies.holder(tx, delivery, attempt.message)
-            if attempt.delivery.message is None:
-                self._record(tx, delivery, "posted")
+            if attempt.delivery.message is None and delivery.run_id:
+                record(tx, delivery, "posted", self._context.clock())
             if holder.id != delivery.id:
                 # A stray was adopted meanwhile, so this post is a second copy.
                 self._copies.refresh(tx, holder)
@@ -261,7 +266,7 @@ class Courier:
         if error != delivery.error:
             log.warning(
                 "%s, channel %s: %s",
-                delivery.subject,
+                delivery.label,
                 delivery.channel,
                 error,
                 extra=ids_of(delivery),
@@ -270,33 +275,23 @@ class Courier:
         delivery = replace(
             delivery, error=error, attempts=delivery.attempts + 1, edit_in_doubt=in_doubt
         )
-        end = attempt.view.ending
-        hopeless = end is not None and self._context.clock() > end.at + GIVE_UP_AFTER_END
         if isinstance(fault, MessageGone):
             delivery = replace(delivery, message_id=None, message_extra={})
         if _replaced(delivery, attempt) and in_doubt and delivery.due_at is None:
             self._copies.refresh(tx, delivery)
         elif _replaced(delivery, attempt):
             outbox.save(tx, delivery)
-        elif isinstance(fault, Permanent) or hopeless:
+        elif isinstance(fault, Permanent) or _hopeless(attempt.view, self._context.clock()):
             delivery = replace(delivery, state=DeliveryState.FAILED, due_at=None)
             outbox.save(tx, delivery)
-            self._record(tx, delivery, "delivery_failed", error=error)
+            record(tx, delivery, "delivery_failed", self._context.clock(), error=error)
             if in_doubt and isinstance(fault, MessageGone):
                 nothing_to_show = replace(delivery, shown=delivery.wanted)
                 self._scheduler.schedule(tx, nothing_to_show, LOOK_AGAIN_AFTER)
-        elif _pause(fault) is None:
-            self._scheduler.schedule(tx, delivery, backoff(delivery.attempts))
+        elif attempt.pause is None:
+            self._scheduler.schedule(tx, delivery, _asked_wait(fault) or backoff(delivery.attempts))
         else:
             outbox.save(tx, delivery)
-
-    def _record(self, tx: Transaction, delivery: Delivery, type: str, **data: str) -> None:
-        data = delivery.whereabouts | data
-        now = self._context.clock()
-        history.append(
-            tx,
-            [Event(type, now, delivery.run_id, delivery.task_id, None, data, step=delivery.step)],
-        )
 
 
 def _replaced(delivery: Delivery, attempt: Attempt) -> bool:
@@ -308,7 +303,13 @@ def _uncertain(fault: SaysoError) -> bool:
     return isinstance(fault, TryLater) and fault.uncertain
 
 
-def _pause(fault: SaysoError | None) -> float | None:
+def _hopeless(view: View, now: datetime) -> bool:
+    if isinstance(view, PostView):
+        return now > view.changed_at + GIVE_UP_AFTER_END
+    return view.ending is not None and now > view.ending.at + GIVE_UP_AFTER_END
+
+
+def _asked_wait(fault: SaysoError | None) -> float | None:
     if isinstance(fault, TryLater) and fault.after is not None:
         return min(max(fault.after, 1), LONGEST_PAUSE)
     return None

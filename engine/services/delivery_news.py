@@ -1,27 +1,32 @@
-"""Tells observers what came of an attempt at a delivery."""
+"""Tells observers and the history what came of an attempt at a delivery."""
 
+from dataclasses import replace
 from datetime import datetime
 
 from sayso.engine.effects import Delivery
 from sayso.engine.observers import AttemptFailed, MessageShown
+from sayso.engine.ports import View
+from sayso.engine.state import Event
 from sayso.engine.status import DeliveryState, TaskStatus
-from sayso.engine.step_view import StepView
-from sayso.engine.store import figures
+from sayso.engine.store import figures, history
 from sayso.engine.store.database import Transaction
-from sayso.engine.view import TaskView
 
 # A copy that an escalation adds is late only from then on.
 _ASKINGS = ("asked", "escalated", "reassigned", "delegated")
 _ENDINGS = tuple(status.value for status in TaskStatus if status is not TaskStatus.PENDING)
 
 
+def record(tx: Transaction, delivery: Delivery, type: str, now: datetime, **data: str) -> None:
+    data = delivery.whereabouts | data
+    event = Event(type, now, delivery.run_id, delivery.task_id, None, {**data})
+    history.append(tx, [replace(event, step=delivery.step, subject=delivery.subject)])
+
+
 def announce_failure(tx: Transaction, delivery: Delivery) -> None:
     tx.observers.deliveries.announce(tx.after_commit, AttemptFailed(delivery.platform))
 
 
-def announce_shown(
-    tx: Transaction, before: Delivery, view: TaskView | StepView, now: datetime
-) -> None:
+def announce_shown(tx: Transaction, before: Delivery, view: View, now: datetime) -> None:
     """`before` is the delivery as it was until its message came to show `view`."""
     topic = tx.observers.deliveries
     shown_already = before.state is DeliveryState.CLOSED if view.ending else before.shown > 0

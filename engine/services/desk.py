@@ -13,7 +13,7 @@ from sayso.engine.channel_hints import ChannelHint, channel_hint
 from sayso.engine.commands import ALREADY_RESOLVED, Origin
 from sayso.engine.config import Destination
 from sayso.engine.effects import Delivery
-from sayso.engine.errors import InvalidFields, Place, SaysoError
+from sayso.engine.errors import Forbidden, Invalid, InvalidFields, Place, SaysoError
 from sayso.engine.ports import Account, MessageRef, Standing
 from sayso.engine.progress import Progress
 from sayso.engine.replies import interpret
@@ -56,6 +56,13 @@ class Reply:
     """The platform sent this click or reply before."""
     problems: dict[Place, str] = field(default_factory=dict)
     """With `INVALID`: a sentence at `("comment",)`, `("answer",)` or `("answer", FIELD)`."""
+
+
+@dataclass(frozen=True)
+class Thread:
+    handle: str
+    has_task: bool
+    """If not, it is an extension's, and its replies go to `remark`."""
 
 
 Command = Callable[[Progress, Task, Origin], SaysoError | None]
@@ -108,11 +115,44 @@ class ChatDesk:
 
         return await self._serve(handle, account, source_id, command, message)
 
-    async def thread(self, platform: str, message: MessageRef) -> str | None:
-        """The id of the delivery whose task this message shows, if any."""
+    async def thread(self, platform: str, message: MessageRef) -> Thread | None:
+        """The one that this message begins, if its replies are for sayso."""
         database = self._context.database
         delivery = await database.read(lambda tx: outbox.delivery_of(tx, platform, message))
-        return delivery.id if delivery and delivery.task_id else None
+        if delivery and (delivery.task_id or delivery.subject):
+            return Thread(delivery.id, has_task=delivery.task_id is not None)
+        return None
+
+    async def remark(
+        self, handle: str, *, account: Account, text: str, quoted: str = "", source_id: str
+    ) -> Reply:
+        """A reply in an extension's thread, which answers no task whatever it says.
+
+        It is `REFUSED` for who wrote it, and `INVALID` if they need only try again.
+        """
+        text = _with_quote(well_formed(text).strip(), well_formed(quoted).strip())
+        if account.standing is Standing.BOT or not text:
+            return _IGNORED
+
+        def work(tx: Transaction) -> Reply:
+            head = outbox.get(tx, Delivery, handle)
+            if not (head and head.extension and head.subject):
+                return _UNKNOWN
+            people.note_spellings(tx, account)
+            digest = _digest(head.subject, account, source_id)
+            try:
+                self._context.extensions[head.extension].hear(
+                    tx, head.subject, account, text, digest
+                )
+            except (Forbidden, Invalid) as error:
+                final = (
+                    isinstance(error, Forbidden) and account.standing is not Standing.LOOKUP_FAILED
+                )
+                kind = ReplyKind.REFUSED if final else ReplyKind.INVALID
+                return Reply(kind, f"Your reply was not added as a comment. {error}")
+            return Reply(ReplyKind.COMMENTED, "")
+
+        return await self._save(work, account)
 
     async def comment(self, handle: str, *, account: Account, text: str, source_id: str) -> Reply:
         """Keep a reply in a thread, whatever it says."""
@@ -147,8 +187,7 @@ class ChatDesk:
             if answer:
                 commands.answer(progress, task.id, origin, answer)
             else:
-                lines = [*(f"> {line}" for line in quoted.splitlines()), text]
-                commands.comment(progress, task.id, origin, "\n".join(lines).strip())
+                commands.comment(progress, task.id, origin, _with_quote(text, quoted))
 
         reply = await self._serve(handle, account, source_id, command, None)
         if hint and reply.task and reply.task.ending is None:
@@ -172,8 +211,7 @@ class ChatDesk:
                 return _UNKNOWN
             run_id, task_id = found
             people.note_spellings(tx, account)
-            source = json.dumps([task_id, account.platform, account.id, source_id])
-            digest, error = hashlib.sha256(source.encode()).hexdigest(), None
+            digest, error = _digest(task_id, account, source_id), None
             with self._ledger.changing(tx, run_id) as progress:
                 if (earlier := history.caused_by(tx, digest)) is None:
                     origin = Origin(account, account.platform, digest)
@@ -184,6 +222,9 @@ class ChatDesk:
             event = earlier or next((e for e in progress.events if e.source_id == digest), None)
             return Reply(*_meaning(event, task), task, repeat=earlier is not None)
 
+        return await self._save(work, account)
+
+    async def _save(self, work: Callable[[Transaction], Reply], account: Account) -> Reply:
         try:
             return await self._context.database.write(work)
         except DatabaseFault as fault:
@@ -201,11 +242,20 @@ class ChatDesk:
             task = runs.task(tx, handle)
             # With no approvers, only having its message gives the right to answer in chat.
             return (task.run_id, task.id) if task and task.question.approvers else None
-        if delivery.platform != platform or delivery.task_id is None:
+        if delivery.platform != platform or delivery.run_id is None or delivery.task_id is None:
             return None
         if message and message.address == delivery.address:
             self._copies.adopt(tx, delivery, message)
         return delivery.run_id, delivery.task_id
+
+
+def _digest(about: str, account: Account, source_id: str) -> str:
+    source = json.dumps([about, account.platform, account.id, source_id])
+    return hashlib.sha256(source.encode()).hexdigest()
+
+
+def _with_quote(text: str, quoted: str) -> str:
+    return "\n".join([*(f"> {line}" for line in quoted.splitlines()), text]).strip()
 
 
 def _invalid(error: InvalidFields, task: TaskView) -> Reply:

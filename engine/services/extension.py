@@ -2,6 +2,8 @@
 
 from typing import Protocol
 
+from sayso.engine.ports import Account
+from sayso.engine.post_view import PostView
 from sayso.engine.progress import Progress
 from sayso.engine.state import Setting
 from sayso.engine.store.database import Transaction
@@ -9,13 +11,24 @@ from sayso.engine.store.database import Transaction
 
 class Extension(Protocol):
     name: str
-    """Stored in the setting of each of its runs, so it never changes."""
+    """Stored with each of its runs and threads, so it never changes."""
 
     def follow(self, tx: Transaction, progress: Progress) -> None:
         """Take in a change to one of its runs, and do that run's errands, before it is saved."""
 
     def readers(self, tx: Transaction, setting: Setting) -> tuple[str, ...]:
         """Who may now read every step of such a run, besides its owners, admins and auditors."""
+
+    def view(self, tx: Transaction, subject: str, position: int) -> PostView | None:
+        """One message of a thread of its own, as it is now. None holds that message back."""
+
+    def hear(
+        self, tx: Transaction, subject: str, account: Account, text: str, source_id: str
+    ) -> None:
+        """Take a reply in such a thread, once for each `source_id`.
+
+        Raises `Forbidden` if its writer may not say anything there, or `Invalid` if not that.
+        """
 
     async def run(self) -> None:
         """Its background work, until cancelled."""

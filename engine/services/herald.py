@@ -61,6 +61,7 @@ class Herald:
     def _in_thread(
         self, tx: Transaction, copy: Delivery, purpose: Purpose, named: list[str]
     ) -> None:
+        assert copy.run_id is not None
         assert copy.task_id is not None
         to = destination_of(copy)
         note = Note(new_id(), copy.run_id, copy.task_id, purpose, to, named, copy.id)

@@ -23,7 +23,8 @@ def job_for(work: Delivery | Note | OutgoingCall | Action) -> Job:
     if isinstance(work, Note):
         return Job(JobKind.TELL, work.id, work.job_number, work.destination, Priority.NOTE)
     edit = Priority.CLOSE if work.task_id else Priority.PROGRESS
-    priority = edit if work.message else Priority.POST
+    post = Priority.NOTE if work.subject else Priority.POST
+    priority = edit if work.message else post
     return Job(JobKind.DELIVER, work.id, work.job_number, destination_of(work), priority)
 
 
@@ -39,7 +40,7 @@ def direct_destination(person: str) -> str:
 
 
 class Scheduler:
-    """The caller holds the lock of the run concerned."""
+    """The caller holds the lock of the run, or of the thread, concerned."""
 
     def __init__(self, context: Context) -> None:
         self._context = context

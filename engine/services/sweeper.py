@@ -66,8 +66,8 @@ class Sweeper:
         alive = await self._context.queue.alive([job_for(work).id for work in due])
 
         def revive(tx: Transaction) -> None:
-            # In one order, so that two sweeps cannot each hold a run that the other needs.
-            for seen in sorted(due, key=lambda work: work.run_id):
+            # In one order, so that two sweeps cannot each hold a lock that the other needs.
+            for seen in sorted(due, key=_lock_order):
                 work = outbox.locked(tx, kind, seen.id)
                 if work is None or work.due_at is None or work.job_number != seen.job_number:
                     continue
@@ -77,6 +77,12 @@ class Sweeper:
                     Scheduler(self._context).schedule(tx, work)
 
         await self._database.write(revive, Lane.JOBS)
+
+
+def _lock_order(work: Delivery | Note | OutgoingCall | Action) -> tuple[str, str]:
+    """Runs come before threads, as they do for an extension."""
+    thread_id = work.thread_id if isinstance(work, Delivery) else None
+    return thread_id or "", work.run_id or ""
 
 
 async def _every(seconds: float, chore: Callable[[], Awaitable[None]]) -> None:

@@ -34,6 +34,9 @@ _OF_TASKS = (
     .where(DELIVERIES.c.task_id.in_(sa.bindparam("task_ids")))
     .order_by(DELIVERIES.c.position)
 )
+_LOCK_THREAD = Prepared(
+    sa.select(DELIVERIES.c.id).filter_by(id=sa.bindparam("key")).with_for_update()
+)
 _OF_MESSAGE = Prepared(
     sa.select(DELIVERIES).filter_by(
         platform=sa.bindparam("platform"),
@@ -56,9 +59,13 @@ def get(tx: Transaction, kind: type[Work], work_id: str) -> Work | None:
 
 
 def locked(tx: Transaction, kind: type[Work], work_id: str) -> Work | None:
-    """Lock the run that owns a record, and only then read the record."""
+    """Lock the run or the thread that owns a record, and only then read the record."""
     tx.run(_STATEMENTS[kind].lock, {"key": work_id})
-    return get(tx, kind, work_id)
+    work = get(tx, kind, work_id)
+    if isinstance(work, Delivery) and work.thread_id:
+        tx.run(_LOCK_THREAD, {"key": work.thread_id})
+        return get(tx, kind, work_id)
+    return work
 
 
 def due(tx: Transaction, kind: type[Work], now: datetime, limit: int) -> list[Work]:

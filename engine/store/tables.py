@@ -196,10 +196,13 @@ class DeliveryRow(Row, table=True):
     __table_args__ = (
         sa.Index(None, "platform", "address", "message_id"),
         sa.Index(None, "run_id", "step"),
+        sa.Index(
+            None, "subject", "position", sqlite_where=HAS_SUBJECT, postgresql_where=HAS_SUBJECT
+        ),
     )
 
     id: str = words(primary_key=True)
-    run_id: str = words(foreign_key="runs.id")
+    run_id: str | None = words(foreign_key="runs.id")
     task_id: str | None = words(foreign_key="tasks.id", index=True)
     step: int | None
     position: int
@@ -218,6 +221,9 @@ class DeliveryRow(Row, table=True):
     attempts: int
     job_number: int
     due_at: datetime | None = Field(index=True)
+    extension: str | None = words()
+    subject: str | None = words()
+    thread_id: str | None = words()
 
 
 class NoteRow(Row, table=True):

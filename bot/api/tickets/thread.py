@@ -2,13 +2,14 @@
 
 from sayso.bot.api.operations import VIA, Call, Operation
 from sayso.bot.api.shapes import PageQuery
-from sayso.bot.api.tickets.calls import office, page_of
+from sayso.bot.api.tickets.calls import office, page_of, ticket
 from sayso.bot.api.tickets.shapes import (
     ArtifactList,
     ArtifactResource,
     ArtifactWithContent,
     CommentList,
     CommentResource,
+    TicketResource,
 )
 from sayso.engine.tickets.requests import NewArtifact, NewComment
 
@@ -33,6 +34,12 @@ async def read_comments(call: Call) -> CommentList:
     """Take the comments that wait for you, as an agent that has no binding."""
     records = await office(call).conversation.take_unread(call.actor, call.path["id"])
     return CommentList(items=list(map(CommentResource.of, records)), next=None)
+
+
+async def retry_thread(call: Call) -> TicketResource:
+    """Try again to post what the ticket's thread in Slack or Teams lacks."""
+    await office(call).threads.retry(call.actor, call.path["id"])
+    return ticket(call, await office(call).tickets.get(call.actor, call.path["id"]))
 
 
 async def list_artifacts(call: Call) -> ArtifactList:
@@ -63,6 +70,7 @@ OPERATIONS = (
     Operation("GET", _COMMENTS, list_comments, CommentList, query=PageQuery),
     Operation("POST", _COMMENTS, add_comment, CommentResource, body=NewComment, creates=True),
     Operation("POST", f"{_COMMENTS}/read", read_comments, CommentList),
+    Operation("POST", "/v1/tickets/{id}/thread/retry", retry_thread, TicketResource),
     Operation("GET", _ARTIFACTS, list_artifacts, ArtifactList, query=PageQuery),
     Operation("POST", _ARTIFACTS, add_artifact, ArtifactResource, body=NewArtifact, creates=True),
     Operation("GET", _ARTIFACTS + "/{artifact}", get_artifact, ArtifactWithContent),

@@ -139,7 +139,10 @@ class WebApi:
         }
 
     def _post_message(self, args: Json) -> Json:
-        message = self._workspace.save(self._compose(self._writable_channel(args), args))
+        channel = self._writable_channel(args)
+        if args.get("thread_ts") and args["thread_ts"] not in channel.messages:
+            raise ApiError("cannot_reply_to_message")
+        message = self._workspace.save(self._compose(channel, args))
         return {"channel": message.channel, "ts": message.ts, "message": message.to_json()}
 
     def _post_ephemeral(self, args: Json) -> Json:

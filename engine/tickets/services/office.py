@@ -1,5 +1,7 @@
 """Tickets, assembled as an extension of the engine."""
 
+from sayso.engine.ports import Account
+from sayso.engine.post_view import PostView
 from sayso.engine.progress import Progress
 from sayso.engine.services.engine import Engine
 from sayso.engine.state import Setting
@@ -14,6 +16,7 @@ from sayso.engine.tickets.services.projects import Projects
 from sayso.engine.tickets.services.reconciler import EXTENSION, Reconciler
 from sayso.engine.tickets.services.recovery import Recovery
 from sayso.engine.tickets.services.staffing import Staffing
+from sayso.engine.tickets.services.threads import TicketThreads
 from sayso.engine.tickets.services.tickets import Tickets
 
 
@@ -32,8 +35,10 @@ class TicketOffice:
         self.artifacts = Artifacts(context, cases, filing)
         self.recovery = Recovery(context, cases, staffing)
         self.agents = Agents(context, self.projects)
+        self.threads = TicketThreads(context, cases, filing)
         self._follower = Follower(context, cases, filing)
         self._reconciler = Reconciler(context, ledger, cases, staffing)
+        cases.listeners.append(self.threads.follow)
         cases.on_work = self._reconciler.nudge
 
     def follow(self, tx: Transaction, progress: Progress) -> None:
@@ -41,6 +46,14 @@ class TicketOffice:
 
     def readers(self, tx: Transaction, setting: Setting) -> tuple[str, ...]:
         return self.recovery.owners(tx, setting.id)
+
+    def view(self, tx: Transaction, subject: str, position: int) -> PostView | None:
+        return self.threads.view(tx, subject, position)
+
+    def hear(
+        self, tx: Transaction, subject: str, account: Account, text: str, source_id: str
+    ) -> None:
+        self.threads.hear(tx, subject, account, text, source_id)
 
     async def run(self) -> None:
         await self._reconciler.run()

@@ -1,0 +1,37 @@
+"""A message of a ticket's thread, or of another extension's, as a Slack message."""
+
+from sayso.adapters.slack.card import footer_link, marker
+from sayso.adapters.slack.question import BYLINE_SIZE, DETAILS_SIZE, TITLE_SIZE
+from sayso.adapters.slack.text import (
+    Json,
+    context,
+    cut,
+    cut_plain,
+    escape,
+    paragraph,
+    plain,
+    rich_text,
+    span,
+)
+from sayso.engine.post_view import CUT_SHORT, PostView
+from sayso.engine.view import OPEN_PAGE
+
+BRIEF_SIZE = 500
+
+
+def post_message(post: PostView, delivery_id: str, *, brief: bool = False) -> Json:
+    """The arguments that post or edit the message. A brief one has only the start of the text."""
+    heading = cut(post.heading, TITLE_SIZE)
+    text = cut(post.text, BRIEF_SIZE if brief else DETAILS_SIZE)
+    blocks = [rich_text(paragraph(span(heading, bold=True)))] if heading else []
+    blocks.append(context(cut_plain(post.byline, BYLINE_SIZE)))
+    if text:
+        blocks.append(rich_text(paragraph(span(text))))
+    notice = [plain(CUT_SHORT)] if text != post.text else []
+    footer = context(*notice, footer_link(OPEN_PAGE, post.url)) | {"block_id": marker(delivery_id)}
+    return {
+        # This is what notifications show.
+        "text": escape(heading or cut(f"{post.byline}: {text}", BYLINE_SIZE)),
+        "blocks": [*blocks, footer],
+        "parse": "none",
+    }

@@ -1,0 +1,130 @@
+"""A ticket's thread in its project's channel: what is posted there, and what a reply does."""
+
+from sayso.engine.errors import Conflict, Invalid
+from sayso.engine.identity import identify
+from sayso.engine.ports import Account
+from sayso.engine.post_view import PostView
+from sayso.engine.services.context import Context
+from sayso.engine.services.threads import Threads
+from sayso.engine.state import Event
+from sayso.engine.store import history
+from sayso.engine.store.database import Transaction
+from sayso.engine.tickets import rights
+from sayso.engine.tickets.case import Case
+from sayso.engine.tickets.links import ticket_url
+from sayso.engine.tickets.requests import MAX_COMMENT
+from sayso.engine.tickets.services.cases import Cases
+from sayso.engine.tickets.services.filing import Filing
+from sayso.engine.tickets.services.reconciler import EXTENSION
+from sayso.engine.tickets.state import Project, Ticket
+from sayso.engine.tickets.store import comments, projects, tickets
+from sayso.engine.view import shorten
+
+OPENING = 500
+"""How much of the description the first message shows."""
+
+
+class TicketThreads:
+    def __init__(self, context: Context, cases: Cases, filing: Filing) -> None:
+        self._context = context
+        self._cases = cases
+        self._filing = filing
+        self._threads = Threads(context)
+
+    async def problem(self, actor: str, reference: str) -> str | None:
+        """Why the thread is behind, if it is because of a fault."""
+
+        def work(tx: Transaction) -> str | None:
+            project, ticket = self._cases.seen(tx, actor, reference)
+            if (channel := _channel(project, ticket)) is None:
+                return None
+            if self._context.config.destination(channel) is None:
+                return f"The channel {channel} is no longer in sayso.yaml."
+            return self._threads.fault(tx, ticket.id)
+
+        return await self._context.database.read(work)
+
+    async def retry(self, actor: str, reference: str) -> None:
+        """Raises `Forbidden` for all but members, and `Conflict` if it can have no thread."""
+
+        def work(tx: Transaction) -> None:
+            self._cases.lock(tx)
+            project, ticket = self._cases.seen(tx, actor, reference)
+            rights.require_may_change(project, ticket, actor, self._context.directory(tx))
+            if (channel := _channel(project, ticket)) is None:
+                cause = f"{ticket.key} is a direct chat, or its project has no channel."
+                raise Conflict(cause, code="no_thread")
+            self._threads.open(tx, EXTENSION, ticket.id, channel)
+            data = {"ticket": ticket.key, **self._threads.retry(tx, ticket.id, channel).whereabouts}
+            now = self._context.clock()
+            event = Event("delivery_retried", now, None, None, actor, {**data}, subject=ticket.id)
+            history.append(tx, [event])
+
+        await self._context.database.write(work)
+
+    def follow(self, tx: Transaction, before: Ticket | None, case: Case) -> None:
+        ticket = case.ticket
+        # Even with no channel, so that the first message catches up if there is one again.
+        if before and _headline(before) != _headline(ticket):
+            self._threads.outdate(tx, ticket.id)
+        if channel := _channel(case.project, ticket):
+            self._threads.open(tx, EXTENSION, ticket.id, channel)
+            for comment in case.new_comments:
+                if comment.source_id is None:
+                    self._threads.reply(tx, ticket.id, comment.number)
+            self._threads.send(tx, ticket.id)
+
+    def view(self, tx: Transaction, ticket_id: str, position: int) -> PostView | None:
+        project, ticket = _load(tx, ticket_id)
+        channel = _channel(project, ticket)
+        if not (channel and self._context.config.destination(channel)):
+            return None
+        url = ticket_url(self._context.public_url, ticket.id)
+        if position:
+            (comment,) = comments.numbered(tx, ticket.id, [position])
+            return PostView(
+                byline=comment.author, text=comment.text, url=url, changed_at=comment.at
+            )
+        heading, byline, text = _headline(ticket)
+        return PostView(
+            heading=heading, byline=byline, text=text, url=url, changed_at=ticket.updated_at
+        )
+
+    def hear(
+        self, tx: Transaction, ticket_id: str, account: Account, text: str, source_id: str
+    ) -> None:
+        self._cases.lock(tx)
+        if comments.from_source(tx, source_id):
+            return
+        (project, ticket), directory = _load(tx, ticket_id), self._context.directory(tx)
+        # An account with several addresses is the one by which the project names it.
+        directory.listed |= directory.records(project.members)
+        author = identify(account, directory)
+        rights.require_may_change(project, ticket, author, directory)
+        if len(text) > MAX_COMMENT:
+            raise Invalid(f"It is over {MAX_COMMENT:,} characters. Send it in parts.")
+        with self._cases.changing(tx, ticket.id) as case:
+            via = account.platform
+            self._filing.comment(tx, case, text, author=author, via=via, source_id=source_id)
+
+
+def _load(tx: Transaction, ticket_id: str) -> tuple[Project, Ticket]:
+    ticket = tickets.get(tx, ticket_id)
+    assert ticket is not None
+    project = projects.get(tx, ticket.project)
+    assert project is not None
+    return project, ticket
+
+
+def _channel(project: Project, ticket: Ticket) -> str | None:
+    return None if ticket.chat_of else project.channel
+
+
+def _headline(ticket: Ticket) -> tuple[str, str, str]:
+    """The first message's heading, byline and text."""
+    who = f"Assigned to {ticket.assignee}" if ticket.assignee else "Unassigned"
+    return (
+        f"{ticket.key}: {ticket.title}",
+        f"{ticket.status.label} \N{MIDDLE DOT} {who}",
+        shorten(ticket.description.strip(), OPENING),
+    )
