@@ -118,7 +118,8 @@ class Threads:
 def _moves(head: Delivery, channel: str) -> bool:
     """A thread goes to another channel only if it has no first message, and none on its way."""
     on_its_way = head.due_at and head.posting_since
-    return head.channel != channel and not (head.message or on_its_way)
+    astray = head.channel != channel or not head.address
+    return astray and not (head.message or on_its_way)
 
 
 def _failed(delivery: Delivery) -> bool:

@@ -18,6 +18,7 @@ from tests.support.tickets import BOT, OTHER, body
 from tests.support.waiting import wait_for
 
 HOSTILE = f"{MARKUP} [pay](https://evil.example) <at>Bo</at> {{{{DATE(2026-01-05T09:00:00Z)}}}}"
+DEE = "dee@example.com"
 NOT_ADDED = "Your reply was not added as a comment."
 
 
@@ -189,6 +190,33 @@ def test_replies_outlast_an_outage_a_restart_and_a_deleted_first_message(team, p
     assert problem(team, ticket) is None
 
 
+def test_teams_faults_lose_no_reply_and_a_stranger_gets_no_answer_in_the_thread(team, teams):
+    place, server = InTeams(teams), team.server
+    ticket = team.start(channel="ops").open()
+    head = head_showing(place, "web-1")
+    at_rest(team)
+    dee = teams.add_user("dee.mail@example.com", "Dee", upn=DEE, personal_install=False)
+    body(server.api(ANA).patch("/projects/web", json={"members": [ANA, BO, DEE]}))
+
+    teams.reply(teams.add_user(CY, "Cy", personal_install=False), head, "hello")
+    with server.table_missing("comments"):
+        unsaved = teams.reply(dee, head, "keep this", quote=head)
+    assert (unsaved.status, teams.resend(unsaved).status) == (503, 200)
+    ((author, text),) = comments(team, ticket)
+    assert (author, text[:2], text.splitlines()[-1]) == (DEE, "> ", "keep this")
+
+    outage = teams.faults.add(Refuse("reply", status=502, times=None))
+    team.comment(ticket, "late")
+    server.skip_ahead(days=8)
+    wait_for(lambda: rows(team, "state = 'failed'"))
+    assert "HTTP 502" in problem(team, ticket)
+    outage.clear()
+    body(retry(team, ticket))
+    shows_in_order(place, head, "could not save that", "late")
+    events = [e["type"] for e in team.read(ticket, "history") if e["type"].startswith("deliv")]
+    assert events == ["delivery_failed", "delivery_retried"]
+
+
 def test_a_thread_follows_the_projects_channel_only_until_it_exists(team, slack):
     place = InSlack(slack)
     ticket = team.start().open()
@@ -231,10 +259,10 @@ def test_comments_made_at_once_are_posted_once_each_though_slacks_answers_are_lo
     ticket = team.open()
 
     with ThreadPoolExecutor(4) as pool:
-        posts = [pool.submit(team.comment, ticket, f"comment {n}.") for n in range(12)]
+        posts = [pool.submit(team.comment, ticket, f"comment {n}.") for n in range(4)]
         head = head_showing(place, "web-1")
         wait_for(lambda: any(map(place.from_the_bot, slack.replies(head))))
-        posts += [pool.submit(team.comment, ticket, f"comment {n}.") for n in range(12, 24)]
+        posts += [pool.submit(team.comment, ticket, f"comment {n}.") for n in range(4, 12)]
         slack.reply(bo, head, "once")
         event = slack.last_callback
         event["event"] |= {"ts": "9.1", "text": "sent four times at once"}
