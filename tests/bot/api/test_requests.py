@@ -117,6 +117,7 @@ def ticket_requests(team):
         ("post", f"{one}/comments", "web-2", {"text": "Hi"}),
         ("post", f"{one}/comments/read", "web-2", None),
         ("post", f"{one}/artifacts", "web-2", {"name": "a", "content": "b", **source}),
+        ("post", f"{one}/thread/retry", "web-2", None),
         ("patch", one, "web-2", {"status": "done"}),
         *(("get", one + part, "web-2", None) for part in ("", "/children", "/comments")),
         *(("get", f"{one}/{part}", "web-1", None) for part in ("history", "executions")),
