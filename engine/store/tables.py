@@ -196,9 +196,7 @@ class DeliveryRow(Row, table=True):
     __table_args__ = (
         sa.Index(None, "platform", "address", "message_id"),
         sa.Index(None, "run_id", "step"),
-        sa.Index(
-            None, "subject", "position", sqlite_where=HAS_SUBJECT, postgresql_where=HAS_SUBJECT
-        ),
+        sparse_index("subject", "position"),
     )
 
     id: str = words(primary_key=True)

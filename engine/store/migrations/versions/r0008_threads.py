@@ -17,11 +17,9 @@ def upgrade() -> None:
             deliveries.add_column(sa.Column(name, sa.Text(), nullable=True))
     op.execute("INSERT INTO notes SELECT * FROM notes_set_aside")
     op.execute("DROP TABLE notes_set_aside")
-    has_subject = sa.text("subject IS NOT NULL")
     op.create_index(
         "ix_deliveries_subject_position",
         "deliveries",
         ["subject", "position"],
-        sqlite_where=has_subject,
-        postgresql_where=has_subject,
+        sqlite_where=sa.text("subject IS NOT NULL"),
     )
