@@ -1,5 +1,7 @@
 """Which person a chat account is."""
 
+from collections.abc import Iterable
+
 from sayso.engine.errors import Forbidden
 from sayso.engine.people import Directory
 from sayso.engine.ports import Account, Standing
@@ -20,8 +22,10 @@ _BARRED = {
 }
 
 
-def identify(account: Account, directory: Directory, task: Task | None = None) -> str:
-    """The person behind a chat account, or `Forbidden`."""
+def identify(
+    account: Account, directory: Directory, task: Task | None = None, *, among: Iterable[str] = ()
+) -> str:
+    """The person behind a chat account, or `Forbidden`. `among` are others whom it may be."""
     if account.standing in _BARRED:
         code, reason = _BARRED[account.standing]
         raise Forbidden(reason, code=code)
@@ -33,7 +37,7 @@ def identify(account: Account, directory: Directory, task: Task | None = None) -
             code="no_address",
         )
     # An address that nobody has named is only another spelling of the account.
-    known = directory.listed | directory.disabled
+    known = directory.listed | directory.disabled | directory.records(among)
     if task:
         others = (*task.owners, *task.question.exclude, *(vote.person for vote in task.votes))
         known |= named_people(task, directory) | directory.expand(others)

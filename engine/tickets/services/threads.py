@@ -97,9 +97,7 @@ class TicketThreads:
         if comments.from_source(tx, source_id):
             return
         (project, ticket), directory = _load(tx, ticket_id), self._context.directory(tx)
-        # An account with several addresses is the one by which the project names it.
-        directory.listed |= directory.records(project.members)
-        author = identify(account, directory)
+        author = identify(account, directory, among=project.members)
         rights.require_may_change(project, ticket, author, directory)
         if len(text) > MAX_COMMENT:
             raise Invalid(f"It is over {MAX_COMMENT:,} characters. Send it in parts.")
