@@ -4,7 +4,8 @@ from opentelemetry.metrics import Meter
 
 from sayso.bot.platforms import PLATFORMS
 from sayso.engine.observers import AttemptFailed, MessageShown, Observers, Recorded
-from sayso.engine.state import Task
+from sayso.engine.people import is_agent
+from sayso.engine.state import Event, Task
 from sayso.engine.status import TaskStatus
 
 _MINUTE, _HOUR, _DAY = 60, 3600, 86_400
@@ -28,7 +29,7 @@ class Counts:
             explicit_bucket_boundaries_advisory=_DECISION_BUCKETS,
         )
         self._comments = counter(
-            "sayso.comments", "{comment}", "Comments by people, alone or with a vote."
+            "sayso.comments", "{comment}", "Comments by people: on a ticket, a task or a vote."
         )
         self._lag = histogram(
             "sayso.delivery.lag",
@@ -62,7 +63,7 @@ class Counts:
                 self._asked.add(1, labels)
             elif event.type in _ENDINGS and recorded.state and event.task_id:
                 self._count_ending(recorded.state.tasks[event.task_id], labels)
-            elif event.type in ("commented", "voted") and event.data.get("comment"):
+            elif _is_a_persons_comment(event):
                 self._comments.add(1, labels | {"via": str(event.data["via"])})
             elif event.type == "delivery_failed":
                 self._failures.add(1, {"platform": str(event.data.get("platform", ""))})
@@ -82,6 +83,12 @@ class Counts:
             self._faults.add(1, labels)
         else:
             self._lag.record(_elapsed(news.lag.total_seconds()), labels | {"shows": news.shows})
+
+
+def _is_a_persons_comment(event: Event) -> bool:
+    if event.type == "ticket_commented":
+        return not is_agent(event.actor or "")
+    return event.type in ("commented", "voted") and bool(event.data.get("comment"))
 
 
 def _elapsed(seconds: float) -> float:

@@ -13,6 +13,8 @@ from sayso.bot.platforms import PLATFORMS
 from sayso.engine.services.context import Context
 from sayso.engine.store import figures, releases
 from sayso.engine.store.database import DatabaseFault
+from sayso.engine.tickets.status import Status
+from sayso.engine.tickets.store import listing, projects
 
 log = logging.getLogger(__name__)
 
@@ -26,6 +28,8 @@ class Reading:
     waiting: Mapping[str, float]
     longest_wait: Mapping[str, float]
     outstanding: Mapping[str, float]
+    awaiting_human: Mapping[str, float]
+    blocked: Mapping[str, float]
 
 
 class Gauges:
@@ -57,6 +61,18 @@ class Gauges:
             "{message}",
             "Messages that have yet to be posted or edited.",
         )
+        gauge(
+            "sayso.tickets.awaiting_human",
+            [partial(self._observe, "project", lambda reading: reading.awaiting_human)],
+            "{ticket}",
+            "Tickets that wait for a person's answer.",
+        )
+        gauge(
+            "sayso.tickets.blocked",
+            [partial(self._observe, "project", lambda reading: reading.blocked)],
+            "{ticket}",
+            "Tickets that wait on another ticket or system.",
+        )
 
     def close(self) -> None:
         self._thread.shutdown(wait=False)
@@ -82,6 +98,7 @@ class Gauges:
             with self._context.database.reading() as tx:
                 idle = dict.fromkeys(("", *releases.names(tx)), 0)
                 queues, outstanding = figures.queues(tx), figures.outstanding_deliveries(tx)
+                tickets = listing.counts(tx, projects.names(tx))
         except DatabaseFault as fault:
             log.warning("The metrics could not use the database: %s", fault.cause)
             return None
@@ -90,4 +107,6 @@ class Gauges:
             idle | {queue.workflow or "": queue.count for queue in queues},
             idle | {queue.workflow or "": (now - queue.since).total_seconds() for queue in queues},
             dict.fromkeys(("", *PLATFORMS), 0) | outstanding,
+            {project: counts[Status.AWAITING_HUMAN] for project, counts in tickets.items()},
+            {project: counts[Status.BLOCKED] for project, counts in tickets.items()},
         )

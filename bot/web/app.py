@@ -28,6 +28,7 @@ from sayso.bot.web import (
 from sayso.bot.web.session import HOME
 from sayso.bot.web.sign_on import sign_on_routes
 from sayso.bot.web.site import Site
+from sayso.bot.web.tickets.routes import TICKET_PAGES
 from sayso.bot.web.visit import Handler, SignedOut, admit
 from sayso.engine.errors import SaysoError
 from sayso.engine.services.engine import Engine
@@ -66,6 +67,7 @@ _SIGNED_IN: tuple[tuple[str, str, Handler], ...] = (
     ("POST", "/account/profile", account.save),
     ("POST", "/account/sessions/{session}/revoke", account.revoke),
     ("POST", "/logout", account.sign_out),
+    *TICKET_PAGES,
 )
 
 

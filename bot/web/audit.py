@@ -12,6 +12,7 @@ from sayso.bot.web.visit import Visit
 from sayso.engine.audit_export import FORMATS
 from sayso.engine.errors import Invalid, InvalidFields, unknown
 from sayso.engine.services.audit import AuditPage, AuditQuery
+from sayso.engine.tickets.services.office import TicketOffice
 
 
 async def show(visit: Visit) -> Response:
@@ -29,12 +30,14 @@ async def show(visit: Visit) -> Response:
         return f"/audit{path}?{urlencode({**filters, **more})}".removesuffix("?")
 
     workflows = {*await visit.engine.tasks.workflow_names(), form.get("workflow", "")} - {""}
+    subjects = {event.subject for event in page.entries if event.subject}
     return visit.render(
         "audit.html",
         entry.status,
         page=page,
         entry=entry,
         past=past,
+        tickets=await visit.engine.extension(TicketOffice).references.among(visit.actor, subjects),
         address=address,
         workflows=sorted(workflows),
     )

@@ -25,6 +25,8 @@ class Entry:
     """By the name of the control."""
     alert: str = ""
     status: int = 200
+    scope: str = ""
+    """Keeps its controls' ids apart from those of another form that has the same names."""
 
     @classmethod
     def refused(cls, form: Form, error: SaysoError, result: str = "Nothing was changed") -> Self:
@@ -35,6 +37,9 @@ class Entry:
             name = _control_at(place)
             problems[name] = f"{problems.get(name, '')} {sentence}".strip()
         return cls(form, problems, f"{result}. Check what is marked below.", status_of(error))
+
+    def id(self, name: str) -> str:
+        return f"{self.scope}-{name}" if self.scope else name
 
     def text(self, name: str, default: JsonValue = None) -> str:
         if self.form is not None:

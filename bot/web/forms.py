@@ -1,6 +1,8 @@
 """Reads a posted form, and refuses one that another site made the browser send."""
 
 import hmac
+import re
+import secrets
 from collections.abc import Iterable, Iterator, Mapping
 from urllib.parse import parse_qsl, urlsplit
 
@@ -12,6 +14,7 @@ from sayso.bot.web.session import csrf_token
 from sayso.engine.errors import Forbidden, Invalid, InvalidFields
 
 CSRF_FIELD = "csrf_token"
+_KEY_BYTES = 16
 _MAX_FIELDS = 2000
 _NOT_TICKED = ("", "false", "no")
 
@@ -73,6 +76,15 @@ def require_csrf_token(form: Mapping[str, str], secret: str) -> None:
             "This form is from an earlier sign-in, so nothing was changed. "
             "Open the page again, and send it from there."
         )
+
+
+def new_key() -> str:
+    """For a form that makes something, so that sending it twice makes one."""
+    return secrets.token_hex(_KEY_BYTES)
+
+
+def is_key(text: str) -> bool:
+    return re.fullmatch(f"[0-9a-f]{{{2 * _KEY_BYTES}}}", text) is not None
 
 
 def _from_another_site(request: Request, public_url: str) -> bool:

@@ -49,6 +49,8 @@ class Graph:
     boxes: list[Box]
     arrows: list[Arrow]
     of_a_run: bool
+    entry: str | None
+    """Where the run began, if that is not the workflow's start."""
 
     @property
     def breadth(self) -> str:
@@ -58,8 +60,9 @@ class Graph:
 
 def draw(workflow: Workflow, run: RunDetail | None = None, subflow: str | None = None) -> Graph:
     """`subflow` says whose steps of the run to show, if not its own workflow's."""
-    labels = _edges(workflow)
-    layout = lay_out(workflow.start, tuple(labels.items()))
+    first = run.state.steps[0].node_id if run and not subflow else workflow.start
+    labels = _reached_from(first, _edges(workflow))
+    layout = lay_out(first, tuple(labels.items()))
     taken = set(_taken(workflow, run.state, subflow)) if run else set()
     visits, leads = defaultdict(list), defaultdict(list)
     for step in run.state.steps if run else ():
@@ -91,6 +94,7 @@ def draw(workflow: Workflow, run: RunDetail | None = None, subflow: str | None =
         # Those taken are drawn last, and so lie on top.
         arrows=sorted(arrows, key=lambda arrow: arrow.taken),
         of_a_run=run is not None,
+        entry=None if first == workflow.start else first,
     )
 
 
@@ -104,6 +108,13 @@ def _edges(workflow: Workflow) -> dict[Edge, str]:
             if key != "join" or target not in led_to:
                 words[name, target].append(str(rest[0]) if key == "next" else _LABELS[str(key)])
     return {edge: ", ".join(filter(None, each)) for edge, each in words.items()}
+
+
+def _reached_from(first: str, edges: dict[Edge, str]) -> dict[Edge, str]:
+    reached = {first}
+    while more := {target for source, target in edges if source in reached} - reached:
+        reached |= more
+    return {edge: label for edge, label in edges.items() if edge[0] in reached}
 
 
 def _taken(workflow: Workflow, state: RunState, subflow: str | None) -> Iterator[Edge]:

@@ -2,6 +2,7 @@
 
 from sayso.bot.web.session import HOME
 from sayso.engine.services.engine import Engine
+from sayso.engine.tickets.services.office import TicketOffice
 
 
 async def sections(engine: Engine, actor: str) -> dict[str, str]:
@@ -10,6 +11,7 @@ async def sections(engine: Engine, actor: str) -> dict[str, str]:
     admin = actor in directory.admins
     pages = (
         (HOME, "Approvals", True),
+        ("/projects", "Tickets", bool(await engine.extension(TicketOffice).projects.names(actor))),
         ("/workflows", "Workflows", bool(await engine.catalogue.workflows(actor))),
         ("/notices", "Notices", True),
         ("/insights", "Insights", directory.reads_all(actor)),

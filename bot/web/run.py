@@ -11,6 +11,7 @@ from sayso.bot.web import address, steps
 from sayso.bot.web.graph import Box, draw
 from sayso.bot.web.visit import VIA, Visit
 from sayso.engine.errors import Conflict, Forbidden, SaysoError
+from sayso.engine.tickets.services.office import TicketOffice
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,7 @@ async def show(visit: Visit, refusal: SaysoError | None = None) -> Response:
         raise address.no_such("subflow of this run")
     workflow = detail.subflows[place.graph] if place.graph else detail.workflow
     listed = await visit.engine.catalogue.workflows(visit.actor)
+    ticket = await visit.engine.extension(TicketOffice).references.of_run(visit.actor, run.id)
 
     def link(box: Box) -> str | None:
         if box.subflow in detail.subflows:
@@ -54,12 +56,14 @@ async def show(visit: Visit, refusal: SaysoError | None = None) -> Response:
             status_of(refusal) if refusal else 200,
             detail=detail,
             run=run,
+            ticket=ticket,
             refusal=refusal,
             place=place,
             last_page=last_page,
             listed=listed,
             graph=workflow and draw(workflow, detail, place.graph),
             link=link,
+            may_open=visit.may_open,
             on_page=steps.on_page(detail, page),
             lines=steps.nested(detail, steps.on_page(detail, page)),
         )
@@ -75,7 +79,9 @@ async def show_step(visit: Visit) -> Response:
         raise address.no_such("step of this run")
     line = steps.lines_of(detail, [detail.state.step(number)])[number]
     back = _Place(run.id, None, 1).of_step(number)
-    return await asyncio.to_thread(visit.render, "step.html", run=run, line=line, back=back)
+    return await asyncio.to_thread(
+        visit.render, "step.html", run=run, line=line, back=back, may_open=visit.may_open
+    )
 
 
 async def cancel(visit: Visit) -> Response:

@@ -20,6 +20,8 @@ _PAGES = (
     r"/runs/[0-9a-f]{1,64}/steps/[0-9]{1,9}",
     r"/(approvals|runs)(/[0-9a-f]{1,64})?",
     r"/workflows(/[^\W_][\w.-]{0,63}(/releases(/[0-9]{1,9})?)?)?",
+    r"/projects(/[^\W_][\w.-]{0,63}(/settings|/tickets)?)?",
+    r"/(tickets|agents)/[^\W_][\w.-]{0,73}",
     r"/(account|notices|audit|admin/drafts|admin/tokens|admin/people)",
 )
 # Anyone can set a cookie's value, so it may only ever name one of our own pages.

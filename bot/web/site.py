@@ -8,7 +8,9 @@ from sayso.bot.web.assets import Assets
 from sayso.bot.web.excerpt import excerpt
 from sayso.bot.web.forms import CSRF_FIELD
 from sayso.bot.web.session import base_path
+from sayso.bot.web.tickets import wording as ticket_wording
 from sayso.engine import view
+from sayso.engine.people import is_agent
 from sayso.engine.services.engine import Engine
 
 _POLICY = (
@@ -57,6 +59,7 @@ class Site:
         self._templates.filters.update(
             answer_lines=history.answer_lines,
             as_options=wording.as_options,
+            audience=view.audience,
             control_name=entry.control_name,
             call_standing=wording.call_standing,
             delivery_standing=wording.delivery_standing,
@@ -74,8 +77,9 @@ class Site:
             standing=wording.standing,
             tally_count=view.tally_count,
             took=wording.took,
+            **ticket_wording.FILTERS,
         )
-        self._templates.tests.update(repeating_a_vote=history.repeats_a_vote)
+        self._templates.tests.update(repeating_a_vote=history.repeats_a_vote, agent=is_agent)
 
     def render(self, template: str, status: int = 200, /, **values: object) -> Response:
         frame = {"actor": None, "typed": (), "now": self.engine.context.clock()}

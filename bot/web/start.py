@@ -1,16 +1,13 @@
 """Starting a workflow, through a form built from its inputs."""
 
-import re
-import secrets
-
 from starlette.responses import Response
 
 from sayso.bot.web.entry import Entry, field_values
+from sayso.bot.web.forms import is_key, new_key
 from sayso.bot.web.visit import VIA, Visit
 from sayso.engine.errors import Conflict, Invalid
 from sayso.engine.services.runs import RunRequest
 
-_KEY_BYTES = 16
 _SENT_BEFORE = (
     "This form has already started a run, with other values. Press Start to start another."
 )
@@ -23,7 +20,7 @@ async def show(visit: Visit, entry: Entry | None = None, key: str = "") -> Respo
         entry.status,
         offer=await visit.engine.runs.offer(visit.actor, visit.path["name"]),
         entry=entry,
-        key=key or secrets.token_hex(_KEY_BYTES),
+        key=key or new_key(),
     )
 
 
@@ -31,7 +28,7 @@ async def start(visit: Visit) -> Response:
     """The form's key makes a second sending lead to the run that the first one started."""
     runs, form, key = visit.engine.runs, visit.form, visit.form.get("key", "")
     offer = await runs.offer(visit.actor, visit.path["name"])
-    if not re.fullmatch(f"[0-9a-f]{{{2 * _KEY_BYTES}}}", key):
+    if not is_key(key):
         incomplete = Invalid("The form was incomplete, so nothing was started. Send it again.")
         return await show(visit, Entry.refused(form, incomplete))
     try:

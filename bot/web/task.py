@@ -14,6 +14,7 @@ from sayso.engine.errors import Conflict, Forbidden, Invalid, InvalidFields
 from sayso.engine.services.tasks import Delegation, Reassignment, TaskDetail
 from sayso.engine.state import Question
 from sayso.engine.status import Outcome, QuestionKind
+from sayso.engine.tickets.services.office import TicketOffice
 from sayso.engine.view import BUTTONS, view_task
 
 _REFUSALS = (Conflict, Forbidden, Invalid)
@@ -23,12 +24,14 @@ async def show(visit: Visit, entry: Entry | None = None, sent: str = "") -> Resp
     """`sent` says which of the page's forms `entry` came from."""
     detail = await visit.engine.tasks.detail(visit.actor, visit.path["id"])
     task, entry = detail.task, entry or Entry()
+    references = visit.engine.extension(TicketOffice).references
     confirm = task.question.kind is QuestionKind.CONFIRM
     return visit.render(
         "task.html",
         entry.status,
         detail=detail,
         task=task,
+        ticket=await references.of_run(visit.actor, task.run_id),
         view=view_task(task, visit.site.public_url),
         buttons=BUTTONS if confirm else {Outcome.ANSWERED: "Submit"},
         alert=entry.alert,
@@ -104,7 +107,7 @@ def _doubt_a_stranger(visit: Visit, name: str) -> None:
     """A place cannot be taken back, so an address that may be mistyped must be sent twice."""
     directory = visit.engine.context.config.directory
     person = directory.find(name)
-    if person and person not in directory.listed and visit.form.get("checked", "").strip() != name:
+    if person and person not in directory.listed and visit.form.get("doubted", "").strip() != name:
         raise InvalidFields.at(
             "to", "this address is not in sayso's config. Check it, and hand over again"
         )

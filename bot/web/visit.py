@@ -12,10 +12,13 @@ from sayso.bot.web.navigation import sections
 from sayso.bot.web.session import csrf_token, session_secret
 from sayso.bot.web.site import Site
 from sayso.engine.errors import SaysoError
+from sayso.engine.rights import may_see_task
 from sayso.engine.services.engine import Engine
+from sayso.engine.state import Task
 from sayso.engine.store.credentials import Credential, Kind
 
 VIA = "web"
+_TYPED = ("answer", "approvers", "to", "title", "description", "members", "checked")
 
 
 class SignedOut(SaysoError):
@@ -42,6 +45,10 @@ class Visit:
     @property
     def path(self) -> Mapping[str, str]:
         return self.request.path_params
+
+    def may_open(self, task: Task) -> bool:
+        """A ticket's members, and the readers of its turns, learn of tasks that are not theirs."""
+        return may_see_task(task, self.actor, self.engine.context.config.directory)
 
     def render(self, template: str, status: int = 200, /, **values: object) -> Response:
         return self.site.render(template, status, **viewer(self.request), **values)
@@ -88,7 +95,7 @@ def unsent(request: Request) -> Mapping[str, object]:
     typed = [
         (name.removeprefix(FIELD_PREFIX), text)
         for name in form
-        if name.startswith(FIELD_PREFIX) or name in ("answer", "approvers", "to")
+        if name.startswith(FIELD_PREFIX) or name in _TYPED
         if (text := ", ".join(form.all(name)))
     ]
-    return {"comment": "\n".join(form.all("comment")), "typed": typed}
+    return {"comment": "\n".join(form.all("comment") + form.all("text")), "typed": typed}

@@ -11,6 +11,7 @@ from sayso.engine.errors import Invalid
 from tests.support.databases import on_both_databases
 from tests.support.server import ANA, CY
 from tests.support.slack import SECURITY
+from tests.support.tickets import BOT, OTHER
 from tests.support.waiting import wait_for
 
 TOKEN = "a-token-for-prometheus"
@@ -82,6 +83,25 @@ def test_a_scrape_tells_what_waits_and_how_long_decisions_took(server):
     for given in ("", "Bearer wrong", f"Basic {TOKEN}", "Bearer é"):
         refused = httpx2.get(f"{server.url}/metrics", headers={"Authorization": given.encode()})
         assert (refused.status_code, "sayso_" in refused.text) == (401, False)
+
+
+def test_tickets_that_await_a_person_are_counted_apart_from_blocked_ones(server, team):
+    assert Scrape(server)("tickets_awaiting_human") is Scrape(server)("tickets_blocked") is None
+    server.api(BOT), server.api(OTHER)
+    for project in ("web", "idle"):
+        team.add_project(project, bot=None, other=None)
+    first = team.open(status="awaiting_human")
+    for _ in range(2):
+        team.open(blocked_by=[first["id"]])
+    for author in (ANA, BOT):
+        team.comment(team.open(), "A word", by=author)
+    server.skip_ahead(minutes=1)
+
+    value = Scrape(server)
+
+    assert [value("tickets_awaiting_human", project=p) for p in ("web", "idle")] == [1, 0]
+    assert [value("tickets_blocked", project=p) for p in ("web", "idle")] == [2, 0]
+    assert value("comments_total") == value("comments_total", workflow="", via="api") == 1
 
 
 def test_lag_runs_from_the_asking_or_the_end_until_the_message_shows_it(server, slack):

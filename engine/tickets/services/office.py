@@ -15,6 +15,7 @@ from sayso.engine.tickets.services.follower import Follower
 from sayso.engine.tickets.services.projects import Projects
 from sayso.engine.tickets.services.reconciler import EXTENSION, Reconciler
 from sayso.engine.tickets.services.recovery import Recovery
+from sayso.engine.tickets.services.references import References
 from sayso.engine.tickets.services.staffing import Staffing
 from sayso.engine.tickets.services.threads import TicketThreads
 from sayso.engine.tickets.services.tickets import Tickets
@@ -36,6 +37,7 @@ class TicketOffice:
         self.recovery = Recovery(context, cases, staffing)
         self.agents = Agents(context, self.projects)
         self.threads = TicketThreads(context, cases, filing)
+        self.references = References(context, cases)
         self._follower = Follower(context, cases, filing)
         self._reconciler = Reconciler(context, ledger, cases, staffing)
         cases.listeners.append(self.threads.follow)

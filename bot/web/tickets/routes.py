@@ -1,0 +1,28 @@
+"""Where these pages and their forms are."""
+
+from sayso.bot.web.tickets import agent, board, projects, recovery, settings, ticket
+from sayso.bot.web.visit import Handler
+
+TICKET_PAGES: tuple[tuple[str, str, Handler], ...] = (
+    ("GET", "/projects", projects.show),
+    ("POST", "/projects", projects.create),
+    ("GET", "/projects/{name}", board.show),
+    ("GET", "/projects/{name}/tickets", board.show_list),
+    ("POST", "/projects/{name}/open", board.open_ticket),
+    ("POST", "/projects/{name}/assign", board.assign),
+    ("GET", "/projects/{name}/settings", settings.show),
+    ("POST", "/projects/{name}/settings", settings.save),
+    ("POST", "/projects/{name}/settings/bindings/{agent}", settings.bind),
+    ("POST", "/projects/{name}/settings/bindings/{agent}/switch", settings.switch),
+    ("GET", "/tickets/{id}", ticket.show),
+    ("POST", "/tickets/{id}/edit", ticket.edit),
+    ("POST", "/tickets/{id}/change", ticket.change),
+    ("POST", "/tickets/{id}/children", ticket.add_child),
+    ("POST", "/tickets/{id}/comments", ticket.comment),
+    ("GET", "/tickets/{id}/artifacts/{artifact}", ticket.download),
+    ("POST", "/tickets/{id}/executions/{execution}/recover", recovery.resume_or_end),
+    ("POST", "/tickets/{id}/executions/{execution}/check", recovery.check),
+    ("POST", "/tickets/{id}/executions/{execution}/repair", recovery.repair),
+    ("GET", "/agents/{name}", agent.show),
+    ("POST", "/agents/{name}/chat/{project}", agent.chat),
+)

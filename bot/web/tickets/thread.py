@@ -1,0 +1,41 @@
+"""The stretch of a thread that a page shows: the latest, or what came before some comment."""
+
+from dataclasses import dataclass
+
+from sayso.bot.web import address
+from sayso.bot.web.tickets.pages import office
+from sayso.bot.web.visit import Visit
+from sayso.engine.tickets.services.conversation import CommentRecord
+
+COMMENTS_TO_A_PAGE = 50
+
+
+@dataclass(frozen=True)
+class Thread:
+    records: list[CommentRecord]
+    total: int
+    before: int | None
+    """As the address gave it. None follows the latest."""
+
+    @property
+    def older(self) -> int | None:
+        """The `before` of the page before this one."""
+        first = self.records[0].comment.number if self.records else 1
+        return first if first > 1 else None
+
+    @property
+    def newer(self) -> int | None:
+        """That of the page after this one, unless that is the latest."""
+        before = (self.before or self.total) + COMMENTS_TO_A_PAGE
+        return before if before <= self.total else None
+
+
+async def read_thread(visit: Visit, ticket_id: str) -> Thread:
+    given, what = visit.request.query_params.get("before"), "page of this thread"
+    before = address.number(given, what) if given else None
+    limit = min(before - 1, COMMENTS_TO_A_PAGE) if before else COMMENTS_TO_A_PAGE
+    skip = before - 1 - limit if before else None
+    page = await office(visit).conversation.page(visit.actor, ticket_id, skip=skip, limit=limit)
+    if before and not page.records:
+        raise address.no_such(what)
+    return Thread(page.records, page.total, before)

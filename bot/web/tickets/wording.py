@@ -1,0 +1,79 @@
+"""Short words for where tickets and the work on them stand."""
+
+from collections.abc import Callable, Iterable
+
+from sayso.bot.web.wording import Standing, Tone
+from sayso.engine.forms import Option
+from sayso.engine.people import AGENT_PREFIX
+from sayso.engine.tickets.services.detail import TicketDetail, Work
+from sayso.engine.tickets.status import ExecutionStatus, Status, Until
+from sayso.engine.view import where
+
+_TONES: dict[Status, Tone] = {
+    Status.IN_PROGRESS: "open",
+    Status.IN_REVIEW: "open",
+    Status.AWAITING_HUMAN: "warn",
+    Status.BLOCKED: "bad",
+    Status.DONE: "good",
+}
+_WORK = {
+    ExecutionStatus.WORKING: Standing("Working", "open"),
+    ExecutionStatus.FAILED: Standing(
+        "Failed", "bad", "Its last turn did nothing outside sayso, so a comment has it try again."
+    ),
+    ExecutionStatus.STOPPED: Standing(
+        "Stopped", "bad", "Nothing wakes it until its owner has checked what happened."
+    ),
+    ExecutionStatus.FINISHED: Standing("Finished", "good"),
+    ExecutionStatus.ENDED: Standing("Ended", "quiet"),
+}
+
+
+def ticket_standing(status: Status) -> Standing:
+    return Standing(status.label, _TONES.get(status, "quiet"))
+
+
+def work_standing(work: Work, detail: TicketDetail) -> Standing:
+    """Says what a wait is for. Only a failure is red."""
+    execution, status = work.execution, detail.ticket.status
+    if execution.status is ExecutionStatus.WORKING and detail.questions:
+        return Standing("Waiting for an answer", "warn")
+    if execution.status is not ExecutionStatus.WAITING:
+        return _WORK[execution.status]
+    if work.switched_off:
+        return Standing("Paused", "quiet", "It takes no turn while its binding is switched off.")
+    if status is Status.AWAITING_HUMAN:
+        return Standing("Waiting for a person", "warn")
+    if status is Status.BLOCKED:
+        return Standing("Waiting for the block to clear", "quiet")
+    if execution.due:
+        return Standing("Queued", "open")
+    if not work.is_assignee:
+        return Standing("Standing by", "quiet", "A comment that names it wakes it.")
+    if execution.until is Until.CHILDREN:
+        return Standing("Waiting for child tickets", "quiet")
+    return Standing("Waiting for a comment", "quiet")
+
+
+def status_options(statuses: Iterable[Status]) -> list[Option]:
+    return [Option(status.value, status.label) for status in statuses]
+
+
+def newer_releases(work: Work) -> list[Option]:
+    """Newest first."""
+    numbers = range(work.latest_release, work.execution.release, -1)
+    return [Option(str(number), f"Release {number}") for number in numbers]
+
+
+def bare(agent: str) -> str:
+    return agent.removeprefix(AGENT_PREFIX)
+
+
+FILTERS: dict[str, Callable[..., object]] = {
+    "bare": bare,
+    "newer_releases": newer_releases,
+    "status_options": status_options,
+    "ticket_standing": ticket_standing,
+    "where": where,
+    "work_standing": work_standing,
+}

@@ -1,0 +1,40 @@
+"""The tickets that runs and the history refer to, for a viewer who may not see them all."""
+
+from collections.abc import Collection
+from contextlib import suppress
+
+from sayso.engine.errors import NotFound
+from sayso.engine.services.context import Context
+from sayso.engine.store import runs
+from sayso.engine.store.database import Transaction
+from sayso.engine.tickets.services.cases import Cases
+from sayso.engine.tickets.state import Ticket
+from sayso.engine.tickets.store import executions
+
+
+class References:
+    def __init__(self, context: Context, cases: Cases) -> None:
+        self._database = context.database
+        self._cases = cases
+
+    async def of_run(self, actor: str, run_id: str) -> Ticket | None:
+        """None unless the run is a turn, on a ticket that the actor may see."""
+
+        def work(tx: Transaction) -> Ticket | None:
+            state = runs.load(tx, run_id)
+            setting = state.run.setting if state else None
+            ticket_id = executions.ticket_of(tx, setting.id) if setting else None
+            return self._seen(tx, actor, ticket_id) if ticket_id else None
+
+        return await self._database.read(work)
+
+    async def among(self, actor: str, ticket_ids: Collection[str]) -> dict[str, Ticket]:
+        """Those that the actor may see, by id."""
+        return await self._database.read(
+            lambda tx: {id: ticket for id in ticket_ids if (ticket := self._seen(tx, actor, id))}
+        )
+
+    def _seen(self, tx: Transaction, actor: str, ticket_id: str) -> Ticket | None:
+        with suppress(NotFound):
+            return self._cases.seen(tx, actor, ticket_id)[1]
+        return None
