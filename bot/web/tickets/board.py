@@ -29,9 +29,15 @@ class Report:
 async def show(visit: Visit, sent: Sent | None = None, report: Report | None = None) -> Response:
     name = visit.path["name"]
     record = await office(visit).projects.get(visit.actor, name)
-    columns = await office(visit).tickets.board(visit.actor, name)
     return render(
-        visit, "board", sent, record=record, columns=columns, report=report, nobody=NOBODY
+        visit,
+        "board",
+        sent,
+        record=record,
+        columns=await office(visit).tickets.board(visit.actor, name),
+        halted=await office(visit).references.halted(visit.actor, name),
+        report=report,
+        nobody=NOBODY,
     )
 
 
@@ -43,7 +49,16 @@ async def show_list(visit: Visit) -> Response:
         page = await office(visit).tickets.page(visit.actor, query, cursor=cursor, limit=PAGE_SIZE)
     except InvalidFields:
         raise address.no_such("page of this project's tickets") from None
-    return render(visit, "list", None, record=record, page=page, status=query.status, cursor=cursor)
+    return render(
+        visit,
+        "list",
+        None,
+        record=record,
+        page=page,
+        halted=await office(visit).references.halted(visit.actor, record.project.name),
+        status=query.status,
+        cursor=cursor,
+    )
 
 
 async def open_ticket(visit: Visit) -> Response:

@@ -1,7 +1,5 @@
 """The buttons of an execution's owner. No checkpoint's value passes through the browser."""
 
-from contextlib import suppress
-
 from starlette.responses import Response
 
 from sayso.bot.web import address
@@ -10,48 +8,45 @@ from sayso.bot.web.tickets.pages import office
 from sayso.bot.web.tickets.sent import REFUSALS, Sent
 from sayso.bot.web.tickets.ticket import back, show
 from sayso.bot.web.visit import Visit
-from sayso.engine.errors import Invalid
+from sayso.engine.errors import Invalid, InvalidFields
+from sayso.engine.tickets.repairs import RepairCheck
 from sayso.engine.tickets.requests import Checked, RepairOrder, RepairSource, Resumption
 
 
-async def resume_or_end(visit: Visit) -> Response:
+async def recover(visit: Visit) -> Response:
+    """One form has all the buttons, so that what was checked is written once."""
     form, recovery, execution = visit.form, office(visit).recovery, visit.path["execution"]
+    place, found = "#work", None
     try:
-        keys: dict[str, object] = {"checked": form.required("checked")}
         match form.get("action"):
             case "end":
-                await recovery.end(visit.actor, execution, Checked.parse(keys))
+                await recovery.end(visit.actor, execution, Checked.parse(_checked(visit)))
             case "resume":
-                if release := form.get("release"):
-                    keys["release"] = address.number(release, "release")
-                await recovery.resume(visit.actor, execution, Resumption.parse(keys))
+                release = address.number(text, "release") if (text := form.get("release")) else None
+                request = Resumption.parse({**_checked(visit), "release": release})
+                await recovery.resume(visit.actor, execution, request)
+            case "check":
+                return await show(visit, Sent(execution, Entry(form)), await _check(visit))
+            case "repair" if form.required("run_id") != form.get("compared"):
+                raise InvalidFields.at("run_id", "is not the run that you checked; check it first")
+            case "repair" if not form.get("checked", "").strip():
+                # The comparison stays on the page while they write it.
+                found = await _check(visit)
+                raise InvalidFields.at("checked", "is required")
+            case "repair":
+                order = RepairOrder.parse({**_checked(visit), "run_id": form["compared"]})
+                place = f"#repair-{(await recovery.repair(visit.actor, execution, order)).run_id}"
             case _:
-                raise Invalid("The form did not say whether to resume or to end.")
+                raise Invalid("The form did not say what to do, so nothing was changed.")
     except REFUSALS as refusal:
-        return await show(visit, Sent.refused(f"recover-{execution}", form, refusal))
-    return back(visit, "#work")
+        return await show(visit, Sent.refused(execution, form, refusal), found)
+    return back(visit, place)
 
 
-async def check(visit: Visit) -> Response:
-    form, execution = visit.form, visit.path["execution"]
-    try:
-        source = RepairSource.parse({"run_id": form.required("run_id")})
-        found = await office(visit).recovery.check(visit.actor, execution, source)
-    except REFUSALS as refusal:
-        return await show(visit, Sent.refused(f"repair-{execution}", form, refusal))
-    return await show(visit, Sent(f"repair-{execution}", Entry(form)), found)
+def _checked(visit: Visit) -> dict[str, str]:
+    return {"checked": visit.form.required("checked")}
 
 
-async def repair(visit: Visit) -> Response:
-    form, recovery, execution = visit.form, office(visit).recovery, visit.path["execution"]
-    found = None
-    try:
-        order = RepairOrder.parse({name: form.required(name) for name in ("run_id", "checked")})
-        await recovery.repair(visit.actor, execution, order)
-    except REFUSALS as refusal:
-        # If the repair itself still stands, its comparison stays on the page.
-        with suppress(*REFUSALS):
-            source = RepairSource.parse({"run_id": form.get("run_id", "")})
-            found = await recovery.check(visit.actor, execution, source)
-        return await show(visit, Sent.refused(f"repair-{execution}", form, refusal), found)
-    return back(visit, f"#repair-{order.run_id}")
+async def _check(visit: Visit) -> RepairCheck:
+    source = RepairSource.parse({"run_id": visit.form.required("run_id")})
+    return await office(visit).recovery.check(visit.actor, visit.path["execution"], source)

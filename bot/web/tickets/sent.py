@@ -30,6 +30,11 @@ class Sent:
             entry = replace(entry, alert=" ".join(["Nothing was changed.", *unplaced]))
         return cls(name, entry)
 
+    @classmethod
+    def of_a_button(cls, error: SaysoError) -> Self:
+        """A refusal that has no control to stand beside."""
+        return cls.refused("", Form(), error)
+
     def of(self, name: str) -> Entry:
         return replace(self.entry if name == self.name else Entry(), scope=name)
 

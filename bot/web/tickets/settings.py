@@ -61,7 +61,7 @@ async def switch(visit: Visit) -> Response:
     try:
         await office(visit).projects.bind(visit.actor, name, agent, terms)
     except REFUSALS as refusal:
-        return await show(visit, Sent.refused("switch", visit.form, refusal))
+        return await show(visit, Sent.of_a_button(refusal))
     return _back(visit)
 
 

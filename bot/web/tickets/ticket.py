@@ -29,8 +29,17 @@ async def change(visit: Visit) -> Response:
     if "blocked_by" in keys:
         record = await office(visit).tickets.get(visit.actor, visit.path["id"])
         keys["blocked_by"] = amended(visit.form, "blocked_by", (b.key for b in record.blockers))
-    # The button that starts an agent again sends an assignee alone, and has nothing to hand back.
-    return await _change(visit, "details" if "status" in visit.form else "again", keys)
+    return await _change(visit, "details", keys)
+
+
+async def assign_again(visit: Visit) -> Response:
+    """An agent whose work was ended then starts anew."""
+    try:
+        request = TicketChange.parse({"assignee": visit.form.required("assignee")})
+        await office(visit).tickets.change(visit.actor, visit.path["id"], request, via=VIA)
+    except REFUSALS as refusal:
+        return await show(visit, Sent.of_a_button(refusal))
+    return back(visit, "#work")
 
 
 async def add_child(visit: Visit) -> Response:

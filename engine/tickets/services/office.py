@@ -37,7 +37,7 @@ class TicketOffice:
         self.recovery = Recovery(context, cases, staffing)
         self.agents = Agents(context, self.projects)
         self.threads = TicketThreads(context, cases, filing)
-        self.references = References(context, cases)
+        self.references = References(context, cases, self.projects)
         self._follower = Follower(context, cases, filing)
         self._reconciler = Reconciler(context, ledger, cases, staffing)
         cases.listeners.append(self.threads.follow)

@@ -1,4 +1,4 @@
-"""The tickets that runs and the history refer to, for a viewer who may not see them all."""
+"""What other pages need: whose turn a run is, what an event is about, what has halted."""
 
 from collections.abc import Collection
 from contextlib import suppress
@@ -8,14 +8,17 @@ from sayso.engine.services.context import Context
 from sayso.engine.store import runs
 from sayso.engine.store.database import Transaction
 from sayso.engine.tickets.services.cases import Cases
+from sayso.engine.tickets.services.projects import Projects
 from sayso.engine.tickets.state import Ticket
-from sayso.engine.tickets.store import executions
+from sayso.engine.tickets.status import ExecutionStatus
+from sayso.engine.tickets.store import executions, halted
 
 
 class References:
-    def __init__(self, context: Context, cases: Cases) -> None:
+    def __init__(self, context: Context, cases: Cases, projects: Projects) -> None:
         self._database = context.database
         self._cases = cases
+        self._projects = projects
 
     async def of_run(self, actor: str, run_id: str) -> Ticket | None:
         """None unless the run is a turn, on a ticket that the actor may see."""
@@ -32,6 +35,12 @@ class References:
         """Those that the actor may see, by id."""
         return await self._database.read(
             lambda tx: {id: ticket for id in ticket_ids if (ticket := self._seen(tx, actor, id))}
+        )
+
+    async def halted(self, actor: str, project: str) -> dict[str, ExecutionStatus]:
+        """By the ticket's id, where its assignee's work has stopped or failed."""
+        return await self._database.read(
+            lambda tx: halted.in_project(tx, self._projects.seen(tx, actor, project).name)
         )
 
     def _seen(self, tx: Transaction, actor: str, ticket_id: str) -> Ticket | None:

@@ -36,6 +36,7 @@ def test_a_repair_is_checked_by_its_field_names_and_leaves_a_receipt(team, visit
         server.finished(server.start_run("repair", by=ANA, execution=execution["id"], version=n))
         for n in (0, 1)
     )
+    assert "Work stopped" in ana.open("/projects/web").one(id="in_progress").text
     page, theirs = ana.open("/tickets/web-1"), visitor(BO).open("/tickets/web-1")
     assert f"Execution {execution['id']}, checkpoint version 1" in page.text
     assert f"Its owner, {ANA}, can resume" in theirs.text
@@ -46,6 +47,8 @@ def test_a_repair_is_checked_by_its_field_names_and_leaves_a_receipt(team, visit
     assert "is for version 0" in ana.press(page, "Check", run_id=stale["id"]).alert
     checked = ana.press(page, "Check", run_id=good["id"])
     assert checked.one(id="comparison").text == "Droppedjunk Changedstage Addedfresh Keptsame"
+    swapped = ana.press(checked, "Apply repair", run_id=stale["id"], checked="Fine")
+    assert "check it first" in swapped.problems["run_id"]
     unexplained = ana.press(checked, "Apply repair")
     assert list(unexplained.problems) == ["checked"]
     assert team.execution(ticket)["status"] == "stopped"
@@ -80,5 +83,6 @@ def test_the_owner_resumes_on_a_newer_release_and_then_ends_the_idle_work(team, 
     assert f"{BOT} Ended Calm" in ended.one(id="work").text
     assert "The deploy log is empty" in ended.one(id="history").text
     assert team.read(ticket)["status"] == "in_progress"
-    again = ana.press(ended, "Assign it again, with an empty checkpoint")
+    assert "Work stopped" not in ana.open("/projects/web").text
+    again = ana.press(ended, "Start again from nothing")
     assert "Ended" in again.one(id="earlier-work").text

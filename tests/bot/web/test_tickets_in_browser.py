@@ -1,6 +1,7 @@
 from playwright.sync_api import expect
 
 from tests.bot.web.test_pages_in_browser import sign_in
+from tests.bot.web.test_ticket_recovery import stopped
 from tests.support.server import BO
 from tests.support.tickets import BOT, body
 
@@ -41,3 +42,18 @@ def test_the_board_and_a_ticket_follow_the_work_and_keep_what_is_typed(team, pag
     page.get_by_label("Depends on").fill("web-2")
     page.get_by_role("button", name="Save", exact=True).click()
     expect(page.locator("#holdups")).to_have_text("Waits on web-2 Another")
+
+
+def test_enter_in_the_field_for_a_repair_checks_it_and_resumes_nothing(team, page):
+    ticket, _ = stopped(team)
+    sign_in(page, team.server)
+    page.goto(ticket["url"])
+    page.get_by_label("What did you check?").fill("The deploy log")
+    page.get_by_text("Apply a repair").click()
+    page.get_by_label("That run's id").fill("f00")
+
+    page.keyboard.press("Enter")
+
+    expect(page.get_by_text("should name a run that you started")).to_be_visible()
+    expect(page.get_by_label("What did you check?")).to_have_value("The deploy log")
+    assert team.execution(ticket)["status"] == "stopped"
