@@ -134,7 +134,7 @@ def _phrases(event: Event, data: _Words) -> dict[str, str]:
         "publisher": event.actor or "The server, or someone at its command line,",
         "place": (data["person"] or data["channel"]) + platform,
         "posted": "Posted" if event.task_id else "The agent's progress was posted",
-        "message": "message" if event.task_id else "progress message",
+        "message": "progress message" if event.run_id and not event.task_id else "message",
         "call": "callback" if event.task_id else "call",
         "terms": _if(", lasting {}", data["expires"]) + _if(", confined to {}", data["workflows"]),
         "bound": "bound" if event.data.get("enabled") else "switched off the binding of",

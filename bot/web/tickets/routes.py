@@ -20,6 +20,7 @@ TICKET_PAGES: tuple[tuple[str, str, Handler], ...] = (
     ("POST", "/tickets/{id}/again", ticket.assign_again),
     ("POST", "/tickets/{id}/children", ticket.add_child),
     ("POST", "/tickets/{id}/comments", ticket.comment),
+    ("POST", "/tickets/{id}/thread/retry", ticket.retry),
     ("GET", "/tickets/{id}/artifacts/{artifact}", ticket.download),
     ("POST", "/tickets/{id}/executions/{execution}", recovery.recover),
     ("GET", "/agents/{name}", agent.show),

@@ -17,7 +17,8 @@ async def show(
 ) -> Response:
     detail = await office(visit).tickets.detail(visit.actor, visit.path["id"])
     thread = await read_thread(visit, detail.ticket.id)
-    return render(visit, "ticket", sent, detail=detail, thread=thread, check=check)
+    fault = await office(visit).threads.problem(visit.actor, detail.ticket.id)
+    return render(visit, "ticket", sent, detail=detail, thread=thread, fault=fault, check=check)
 
 
 async def edit(visit: Visit) -> Response:
@@ -63,6 +64,14 @@ async def comment(visit: Visit) -> Response:
     except REFUSALS as refusal:
         return await show(visit, Sent.refused("comment", form, refusal))
     return back(visit, f"#comment-{record.comment.number}")
+
+
+async def retry(visit: Visit) -> Response:
+    try:
+        await office(visit).threads.retry(visit.actor, visit.path["id"])
+    except REFUSALS as refusal:
+        return await show(visit, Sent.of_a_button(refusal))
+    return back(visit, "#thread")
 
 
 async def download(visit: Visit) -> Response:

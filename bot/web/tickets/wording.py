@@ -19,7 +19,7 @@ _TONES: dict[Status, Tone] = {
 _WORK = {
     ExecutionStatus.WORKING: Standing("Working", "open"),
     ExecutionStatus.FAILED: Standing(
-        "Failed", "bad", "Its last turn did nothing outside sayso, so a comment has it try again."
+        "Failed", "bad", "Another turn would repeat nothing, so a comment has it try again."
     ),
     ExecutionStatus.STOPPED: Standing(
         "Stopped", "bad", "Nothing wakes it until its owner has checked what happened."

@@ -1,8 +1,11 @@
 """A ticket's page, an agent's, and the pages of a turn."""
 
+from sayso.bot.sandbox.faults import Refuse
 from tests.bot.web.visitor import TRICKY
 from tests.support.server import ANA, BO
+from tests.support.slack import RELEASES
 from tests.support.tickets import BOT, OTHER, body
+from tests.support.waiting import wait_for
 
 EVERY_NODE = """
 unused: {type: reply, text: never, next: file}
@@ -71,6 +74,23 @@ def test_a_thread_shows_who_has_read_what_and_pages_back_to_its_start(team, visi
     assert said == [f"n{number}" for number in range(1, 54)]
     assert ana.open(oldest.link("Newer comments")).rows("comments") == latest.rows("comments")
     assert {ana.open("/tickets/web-2", before=n).status for n in ("x", "1", "999")} == {404}
+
+
+def test_a_fault_of_the_channels_thread_is_shown_until_a_retry_gets_through(team, visitor, slack):
+    gone = {"ok": False, "error": "channel_not_found"}
+    fault = slack.faults.add(Refuse("chat.postMessage", RELEASES, status=200, body=gone))
+    team.start(channel="releases").open()
+    ana = visitor(ANA)
+
+    def notice():
+        return ana.open("/tickets/web-1").one(id="delivery").text
+
+    assert "not getting through to releases" in wait_for(notice)
+    fault.clear()
+    page = ana.press(ana.open("/tickets/web-1"), "Retry")
+
+    wait_for(lambda: not notice())
+    assert f"{ANA} retried the message to releases in Slack." in page.one(id="history").text
 
 
 def test_a_turns_run_is_drawn_from_its_entry_for_its_owner_and_its_file_downloads(team, visitor):
