@@ -26,7 +26,7 @@ WRITERS = {
     "progress.change_approvers": 1,
     "Progress.record": 0,
     "Grants._record": 0,
-    "Courier._record": 2,
+    "courier.record": 2,
     "Case.record": 0,
     "case.record": 0,
     "Projects._record": 1,
@@ -47,6 +47,7 @@ def types_that_the_engine_writes():
         for owner in ast.parse(path.read_text()).body:
             for call in (node for node in ast.walk(owner) if isinstance(node, ast.Call)):
                 name = ast.unparse(call.func).replace("self.", f"{getattr(owner, 'name', '')}.")
+                name = f"{path.stem}.record" if name == "record" else name
                 if name in WRITERS or name.endswith("._record"):
                     found |= types_in(call.args[WRITERS[name]])
     return found
