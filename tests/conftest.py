@@ -1,5 +1,7 @@
+import gc
 import logging
 import os
+import sys
 
 import pytest
 from hypothesis import settings
@@ -19,6 +21,20 @@ pytest_plugins = [
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+# Or each process that a test starts would compile all of sayso again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+sys.dont_write_bytecode = False
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _no_authority_is_trusted(tmp_path_factory):
+    """Tests talk to loopback only, and each HTTP client would spend 50 ms loading the system's."""
+    with pytest.MonkeyPatch.context() as environment:
+        environment.delenv("SSL_CERT_FILE", raising=False)
+        environment.setenv("SSL_CERT_DIR", str(tmp_path_factory.mktemp("authorities")))
+        yield
 
 
 @pytest.fixture(autouse=True)
@@ -41,6 +57,11 @@ def pytest_runtest_makereport():
         report.outcome = "failed"
         report.longrepr = f"Skipped, although SAYSO_TEST_NO_SKIPS is set: {report.longrepr}"
     return report
+
+
+def pytest_collection_finish():
+    """What is loaded by now stays, so the collector need not look through it again and again."""
+    gc.freeze()
 
 
 def pytest_xdist_auto_num_workers():

@@ -11,6 +11,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from sayso.adapters.agents.secrets import header_value, required
 from sayso.adapters.proxies import LOOPBACK_DIRECT
+from sayso.adapters.tls import tls_context
 from sayso.engine.errors import Invalid
 
 SHORTEST_SECRET = 8
@@ -32,6 +33,7 @@ class OverHttp:
             headers=headers,
             timeout=None,
             mounts=LOOPBACK_DIRECT,
+            verify=tls_context(),
             event_hooks={"response": [_notice_refusal]},
         )
 

@@ -18,6 +18,7 @@ from msrest.universal_http import ClientRequest, HTTPClientResponse
 from sayso.adapters.proxies import LOOPBACK_DIRECT
 from sayso.adapters.teams.failures import connector_failure
 from sayso.adapters.teams.tokens import Tokens
+from sayso.adapters.tls import tls_context
 from sayso.engine.ports import TryLater
 
 CONNECT_TIMEOUT = 10
@@ -29,6 +30,7 @@ def http_client() -> httpx2.AsyncClient:
         timeout=httpx2.Timeout(None, connect=CONNECT_TIMEOUT),
         limits=httpx2.Limits(max_connections=None),
         mounts=LOOPBACK_DIRECT,
+        verify=tls_context(),
     )
 
 

@@ -14,6 +14,7 @@ from pydantic import JsonValue
 from standardwebhooks import Webhook
 
 from sayso.adapters.proxies import LOOPBACK_DIRECT
+from sayso.adapters.tls import tls_context
 from sayso.engine.config import ConnectionConfig
 from sayso.engine.errors import Invalid
 from sayso.engine.ports import CallRequest, CallResponse, TryLater
@@ -34,7 +35,7 @@ class WebhookConnection:
         }
         self._signer = self._make_signer(env, config.secret_env) if config.secret_env else None
         self._client = httpx2.AsyncClient(
-            timeout=None, follow_redirects=False, mounts=LOOPBACK_DIRECT
+            timeout=None, follow_redirects=False, mounts=LOOPBACK_DIRECT, verify=tls_context()
         )
 
     async def aclose(self) -> None:

@@ -113,6 +113,8 @@ class DbosQueue:
             "system_database_engine": self._database.engine,
             "serializer": DBOSPortableJSONSerializer(),
             "use_listen_notify": False,
+            # Nothing listens, but DBOS sleeps out one such interval before it stops.
+            "notification_listener_polling_interval_sec": 0.1,
             "run_migrations": False,
             "log_level": "WARNING",
         }

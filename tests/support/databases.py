@@ -2,10 +2,18 @@
 
 import os
 import secrets
+from contextlib import closing
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import psycopg
 import pytest
 import sqlalchemy as sa
+
+from sayso.engine.jobs.runner import DbosQueue
+from sayso.engine.store.database import Database
+from sayso.engine.store.migrate import migrate
 
 POSTGRES_VARIABLE = "SAYSO_TEST_POSTGRES_URL"
 
@@ -31,3 +39,19 @@ def postgres_url():
         admin.execute(f"CREATE DATABASE {name}")
         yield sa.make_url(admin_url).set(database=name).render_as_string(hide_password=False)
         admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+def skip_migrating(database):
+    """Make a SQLite file that is not yet there from one that the real migrations made."""
+    if database.is_sqlite and not (path := Path(database.engine.url.database)).exists():
+        path.write_bytes(_migrated())
+
+
+@cache
+def _migrated():
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "sayso.db")
+        with closing(Database(f"sqlite:///{path}")) as database:
+            migrate(database)
+            DbosQueue(database).prepare()
+        return path.read_bytes()

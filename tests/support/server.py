@@ -20,6 +20,7 @@ from sayso.engine.store import credentials
 from sayso.engine.store.credentials import Kind
 from sayso.engine.store.database import Database
 from sayso.engine.store.migrate import migrate
+from tests.support.databases import skip_migrating
 from tests.support.waiting import wait_for
 
 MANIFESTS = Path(__file__).parents[2] / "manifests"
@@ -97,6 +98,7 @@ class Installation:
     def start(self):
         self.stop()
         self.write_files()
+        skip_migrating(self.database)
         sayso = Sayso(self.env, self.url, self.now)
         sayso.prepare()
         self.engine = sayso.engine
