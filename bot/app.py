@@ -21,7 +21,7 @@ from sayso.bot.config_changes import ConfigChanges
 from sayso.bot.connections import Connections
 from sayso.bot.history_log import log_history
 from sayso.bot.installation import open_database, read_config
-from sayso.bot.mcp.http import McpEndpoint
+from sayso.bot.mcp.endpoint import McpEndpoint
 from sayso.bot.metrics import Metrics
 from sayso.bot.platforms import PLATFORMS
 from sayso.bot.settings import OidcSettings, ServerSettings

@@ -59,6 +59,11 @@ def pytest_runtest_makereport():
     return report
 
 
+def pytest_collection_modifyitems(items):
+    """The fault test is the longest, and would otherwise keep one worker busy after the others."""
+    items.sort(key=lambda item: item.path.parent.name != "faults")
+
+
 def pytest_collection_finish():
     """What is loaded by now stays, so the collector need not look through it again and again."""
     gc.freeze()
@@ -66,4 +71,4 @@ def pytest_collection_finish():
 
 def pytest_xdist_auto_num_workers():
     """The tests spend much of their time waiting on sockets, so a core can carry more than one."""
-    return min((os.cpu_count() or 1) + 1, 8)
+    return min(2 * (os.cpu_count() or 1), 8)

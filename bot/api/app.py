@@ -3,7 +3,7 @@
 import json
 from asyncio import Semaphore
 from contextlib import nullcontext
-from functools import partial
+from functools import cache, partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -43,8 +43,8 @@ register_url_convertor("path", _AnyPath())
 
 def build_api(engine: Engine) -> Starlette:
     operations = (*OPERATIONS, *studio.OPERATIONS, *tickets.OPERATIONS)
-    description = describe(operations, engine.context.public_url)
-    routes = [Route("/openapi.json", lambda _: JSONResponse(description))]
+    description = cache(partial(describe, operations, engine.context.public_url))
+    routes = [Route("/openapi.json", lambda _: JSONResponse(description()))]
     # One route for each path, so that a 405's Allow header names all of its methods.
     for path in dict.fromkeys(operation.path for operation in operations):
         by_method = {each.method: each for each in operations if each.path == path}

@@ -1,5 +1,6 @@
 """`serve` and `demo`."""
 
+import gc
 import logging
 import signal
 from contextlib import ExitStack
@@ -38,6 +39,8 @@ def serve(
             signal.signal(number, server.handle_exit)
         log.info("Listening on %s. Links start with %s", url_of(listener), sayso.public_url)
         log.info("Chat: %s", ", ".join(sayso.chats) or "none is set up, so this is web only")
+        # All that is loaded by now stays, so no collection, the one at exit included, need read it.
+        gc.freeze()
         server.serve_forever()
 
 

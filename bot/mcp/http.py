@@ -2,17 +2,15 @@
 
 import time
 from asyncio import Semaphore
-from contextlib import AbstractAsyncContextManager
+from functools import partial
 from urllib.parse import urlsplit
 
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from mcp.server.transport_security import TransportSecuritySettings
 from pydantic import BaseModel
-from starlette.requests import Request
-from starlette.types import Message, Receive, Scope, Send
 
 from sayso.bot.api import responses
-from sayso.bot.api.app import authenticate, perform, read_body
+from sayso.bot.api.app import perform
 from sayso.bot.api.operations import Call, Operation
 from sayso.bot.api.shapes import check_values
 from sayso.bot.client import Resource
@@ -23,43 +21,24 @@ from sayso.engine.services.engine import Engine
 from sayso.engine.store.credentials import Credential
 
 
-class McpEndpoint:
-    """An ASGI application, which serves while it is `running`."""
+def build_transport(engine: Engine) -> StreamableHTTPSessionManager:
+    """It expects each request's token and turn in the scope's `auth`."""
+    public = urlsplit(engine.context.public_url)
+    return StreamableHTTPSessionManager(
+        build_server(partial(_api_for, engine)),
+        stateless=True,
+        json_response=True,
+        json_cancel_on_disconnect=True,
+        # A proxy may send any Host, and a page that rebinds a name to us has no token.
+        security_settings=TransportSecuritySettings(
+            validate_host=False, allowed_origins=[f"{public.scheme}://{public.netloc}"]
+        ),
+    )
 
-    def __init__(self, engine: Engine) -> None:
-        self._engine = engine
-        public = urlsplit(engine.context.public_url)
-        self._transport = StreamableHTTPSessionManager(
-            build_server(self._api_for),
-            stateless=True,
-            json_response=True,
-            json_cancel_on_disconnect=True,
-            # A proxy may send any Host, and a page that rebinds a name to us has no token.
-            security_settings=TransportSecuritySettings(
-                validate_host=False, allowed_origins=[f"{public.scheme}://{public.netloc}"]
-            ),
-        )
 
-    def running(self) -> AbstractAsyncContextManager[None]:
-        return self._transport.run()
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        request = Request(scope, receive)
-        try:
-            caller = await authenticate(self._engine, request)
-            unread = [{"type": "http.request", "body": await read_body(request)}]
-        except SaysoError as error:
-            await responses.refuse(self._engine, request, error)(scope, receive, send)
-            return
-
-        async def replay() -> Message:
-            return unread.pop() if unread else await receive()
-
-        await self._transport.handle_request({**scope, "auth": caller}, replay, send)
-
-    def _api_for(self, ctx: Context) -> "LocalApi":
-        assert ctx.request is not None
-        return LocalApi(self._engine, *ctx.request.auth)
+def _api_for(engine: Engine, ctx: Context) -> "LocalApi":
+    assert ctx.request is not None
+    return LocalApi(engine, *ctx.request.auth)
 
 
 class LocalApi:
