@@ -78,7 +78,10 @@ class Directory:
     def knowing(
         self, disabled: Collection[str], spellings: Collection[tuple[str, str]] = ()
     ) -> Self:
-        """A copy with what the config does not say: who is disabled, and what shares an account."""
+        """With what the config does not say: who is disabled, and what shares an account.
+
+        Where there is nothing to add it is this very one, so never change what it returns.
+        """
         if not (disabled or spellings or self.disabled or self._spellings):
             return self
         directory = copy.copy(self)
