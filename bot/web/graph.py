@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from sayso.bot.web.layout import BOX_HEIGHT, BOX_WIDTH, Edge, Layout, Point, Route, lay_out
 from sayso.bot.web.wording import Standing, step_standing
+from sayso.engine.graph_checks import edges_of, reachable
 from sayso.engine.nodes.parallel import ParallelNode
 from sayso.engine.nodes.subflow import SubflowNode
 from sayso.engine.services.run_detail import RunDetail
@@ -50,7 +51,7 @@ class Graph:
     arrows: list[Arrow]
     of_a_run: bool
     entry: str | None
-    """Where the run began, if that is not the workflow's start."""
+    """Where it is drawn from, if that is not the workflow's start."""
 
     @property
     def breadth(self) -> str:
@@ -58,10 +59,17 @@ class Graph:
         return next((name for name, most in _BREADTHS.items() if self.layout.width <= most), "vast")
 
 
-def draw(workflow: Workflow, run: RunDetail | None = None, subflow: str | None = None) -> Graph:
+def draw(
+    workflow: Workflow,
+    run: RunDetail | None = None,
+    subflow: str | None = None,
+    *,
+    entry: str | None = None,
+) -> Graph:
     """`subflow` says whose steps of the run to show, if not its own workflow's."""
-    first = run.state.steps[0].node_id if run and not subflow else workflow.start
-    labels = _reached_from(first, _edges(workflow))
+    first = run.state.steps[0].node_id if run and not subflow else entry or workflow.start
+    reached = reachable([first], edges_of(workflow.nodes))
+    labels = {edge: label for edge, label in _edges(workflow).items() if edge[0] in reached}
     layout = lay_out(first, tuple(labels.items()))
     taken = set(_taken(workflow, run.state, subflow)) if run else set()
     visits, leads = defaultdict(list), defaultdict(list)
@@ -108,13 +116,6 @@ def _edges(workflow: Workflow) -> dict[Edge, str]:
             if key != "join" or target not in led_to:
                 words[name, target].append(str(rest[0]) if key == "next" else _LABELS[str(key)])
     return {edge: ", ".join(filter(None, each)) for edge, each in words.items()}
-
-
-def _reached_from(first: str, edges: dict[Edge, str]) -> dict[Edge, str]:
-    reached = {first}
-    while more := {target for source, target in edges if source in reached} - reached:
-        reached |= more
-    return {edge: label for edge, label in edges.items() if edge[0] in reached}
 
 
 def _taken(workflow: Workflow, state: RunState, subflow: str | None) -> Iterator[Edge]:

@@ -28,6 +28,9 @@ async def show_release(visit: Visit) -> Response:
         raise address.no_such("page of runs")
     number = address.number(visit.path["number"], "release")
     detail = await catalogue.release(visit.actor, visit.path["name"], number, past=past)
+    entry = visit.request.query_params.get("entry")
+    if entry and entry not in detail.workflow.entries:
+        raise address.no_such("entry")
     others = await catalogue.workflows(visit.actor)
 
     def link(box: Box) -> str | None:
@@ -36,7 +39,7 @@ async def show_release(visit: Visit) -> Response:
         return address.of_releases(called.name, called.in_force) if called else None
 
     def render() -> Response:
-        graph = draw(detail.workflow)
+        graph = draw(detail.workflow, entry=entry)
         return visit.render(
             "release.html", detail=detail, listed=detail.listed, past=past, graph=graph, link=link
         )

@@ -79,7 +79,7 @@ document.addEventListener("submit", async (event) => {
   await inTurn(() => send(form, url, body));
   sending.delete(form);
   const page = event.submitter?.dataset.thenShow;
-  if (page) document.querySelector("iframe").src = page;
+  if (page) window.open(page, "approvals");
 });
 
 // Slack tells an app of a pick in a message's menu at once.

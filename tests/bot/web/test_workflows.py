@@ -155,3 +155,13 @@ def test_nothing_is_published_unseen_or_if_it_would_break_another(installation, 
     assert breaking.alert.startswith("Nothing was published. Release 1 of outer would break")
     outer = root.open("/workflows/outer/releases/1")
     assert outer.one(id="node-call").attrs["href"] == "/workflows/inner/releases/1"
+
+
+def test_a_release_is_drawn_from_its_start_or_from_any_of_its_entries(installation, visitor):
+    nodes = "{main: {type: end}, side: {type: reply, text: Hi, next: main}}"
+    installation.add_workflow("two", nodes, entries=["side"]).start()
+    root = visitor(ROOT)
+    page = root.open("/workflows/two/releases/1")
+    assert list(states(page)) == ["main"]
+    assert list(states(root.open(page.link("side")))) == ["side", "main"]
+    assert root.open("/workflows/two/releases/1?entry=other").status == 404
