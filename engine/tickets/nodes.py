@@ -13,9 +13,8 @@ from sayso.engine.templates import is_template, render, template_problems
 from sayso.engine.tickets.agent_node import TicketAgentNode
 from sayso.engine.tickets.requests import Attachment, NewChild, NewComment, NewStatus, TurnEnd
 from sayso.engine.tickets.tools import NO_TICKET
-from sayso.engine.values import Document, Text, as_text, as_written
+from sayso.engine.values import Document, Text, as_text, scalar_as_text
 
-Written = Annotated[JsonValue, BeforeValidator(as_written)]
 _NOT_TEXT = ("checkpoint", "blocks_parent")
 
 
@@ -63,7 +62,7 @@ class SetStatusNode(_Step):
 
 class AttachNode(_Step):
     name: Text
-    content: JsonValue
+    content: Annotated[JsonValue, BeforeValidator(scalar_as_text)]
     media_type: Text | None = None
 
     request = Attachment
@@ -75,7 +74,7 @@ class CreateTicketNode(_Step):
     assignee: Text | None = None
     project: Text | None = None
     status: Text | None = None
-    blocks_parent: Written = None
+    blocks_parent: JsonValue = None
 
     request = NewChild
 

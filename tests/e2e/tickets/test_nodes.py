@@ -6,6 +6,7 @@ from sayso.bot.sandbox.model import Call, in_order
 from sayso.engine.config import Config
 from sayso.engine.errors import InvalidFields
 from sayso.engine.workflow import Workflow
+from sayso.engine.yamlfile import YamlFile
 from tests.support.databases import on_both_databases
 from tests.support.server import ANA, BO
 from tests.support.tickets import BOT, OTHER, body
@@ -53,6 +54,13 @@ def test_a_mistake_is_found_before_any_run(node, cause):
     with pytest.raises(InvalidFields) as refusal:
         Workflow.parse({"name": "w", "start": "only", "nodes": {"only": node}}).check(Config())
     assert cause in str(refusal.value)
+
+
+def test_a_number_in_a_file_is_attached_as_it_was_typed(tmp_path):
+    path = tmp_path / "w.yaml"
+    path.write_text("name: w\nstart: a\nnodes: {a: {type: attach, name: 2.0, content: 1.10}}")
+    node = Workflow.parse(YamlFile.read(path).data).nodes["a"]
+    assert (node.name, node.content) == ("2.0", "1.10")
 
 
 @on_both_databases
