@@ -15,6 +15,8 @@ from sayso.engine.status import DeliveryState
 from sayso.engine.store import outbox, threads
 from sayso.engine.store.database import Transaction
 
+HELD_BACK = "Some of it was held back while it had no channel."
+
 
 class Threads:
     """A subject has one thread. Its extension makes no two calls about a subject at once."""
@@ -78,7 +80,10 @@ class Threads:
     def fault(self, tx: Transaction, subject: str) -> str | None:
         """What holds the thread up, whether or not it is still being tried."""
         messages = (*threads.heads(tx, subject)[:1], threads.next_reply(tx, subject))
-        return next((each.error for each in messages if each and each.error), None)
+        if error := next((each.error for each in messages if each and each.error), None):
+            return error
+        behind = next((each for each in messages if each and each.shown < each.wanted), None)
+        return HELD_BACK if behind and behind.due_at is None else None
 
     def retry(self, tx: Transaction, subject: str, channel: str) -> Delivery:
         """At once. A first message that is missing goes to `channel`. Returns that delivery."""

@@ -7,6 +7,7 @@ from sayso.engine.errors import Invalid, Problem, unknown
 from sayso.engine.graph_checks import edges_of, main_path, reachable
 from sayso.engine.nodes.agent import AgentNode
 from sayso.engine.nodes.base import Node
+from sayso.engine.nodes.condition import ConditionNode
 from sayso.engine.nodes.human import HumanNode
 from sayso.engine.nodes.subflow import SubflowNode
 from sayso.engine.nodes.tool import ToolNode
@@ -16,8 +17,8 @@ from sayso.engine.tickets.nodes import TicketNode
 from sayso.engine.workflow import Workflow
 
 
-def binding_problem(workflow: Workflow, entry: str, agent: str) -> Problem | None:
-    if cause := _input_problem(workflow) or _consent_problem(workflow, agent):
+def binding_problem(workflow: Workflow, entry: str) -> Problem | None:
+    if cause := _input_problem(workflow) or _consent_problem(workflow):
         return Problem(("workflow",), cause)
     cause = _entry_problem(workflow, entry)
     return Problem(("entry",), cause) if cause else None
@@ -31,15 +32,15 @@ def _input_problem(workflow: Workflow) -> str | None:
     return None
 
 
-def _consent_problem(workflow: Workflow, agent: str) -> str | None:
-    """Whoever assigns a ticket may answer its turn, which lifts the ban on self-approval."""
+def _consent_problem(workflow: Workflow) -> str | None:
+    """A turn has no requester, so whoever assigns it passes any gate that depends on who asks."""
     nodes = workflow.nodes.values()
-    meant = workflow.entries or agent in (workflow.starters or ()) or any(map(_for_tickets, nodes))
-    if meant or not (any(map(_asks, nodes)) and any(map(_acts_outside, nodes))):
+    meant = workflow.entries or any(map(_for_tickets, nodes))
+    if meant or not (any(map(_gates, nodes)) and any(map(_acts_outside, nodes))):
         return None
     return (
-        f"{workflow.name} puts an action behind an approval, and is not written for tickets; "
-        f"to allow it, give it a ticket node or entries, or name {agent} among its starters"
+        f"{workflow.name} puts an action behind a gate, and is not written for tickets; "
+        "to allow it, give it a ticket node or entries"
     )
 
 
@@ -67,9 +68,9 @@ def _for_tickets(node: Node) -> bool:
     return has_tools or isinstance(node, TicketNode)
 
 
-def _asks(node: Node) -> bool:
+def _gates(node: Node) -> bool:
     pauses = isinstance(node, AgentNode) and node.human_in_the_loop is not None
-    return pauses or isinstance(node, HumanNode | SubflowNode)
+    return pauses or isinstance(node, HumanNode | ConditionNode | SubflowNode)
 
 
 def _acts_outside(node: Node) -> bool:

@@ -87,12 +87,15 @@ def finish(case: Case, execution: Execution, run: Run) -> None:
         case.update(execution, summary=parting.summary)
     if in_charge and parting.until is Until.DONE and case.status.active:
         case.set_status(Status.DONE, execution.agent)
-    still_needed = in_charge and case.status in (Status.AWAITING_HUMAN, Status.BLOCKED)
-    if parting.until is Until.DONE and not still_needed:
+    unread = bool(case.unread_by(execution.agent))
+    chat_goes_on = in_charge and unread and case.ticket.chat_of is not None
+    if chat_goes_on:
+        waiting.reopen_chat(case, None)
+    held_up = in_charge and case.status in (Status.AWAITING_HUMAN, Status.BLOCKED)
+    if parting.until is Until.DONE and not (held_up or chat_goes_on):
         _close(case, execution, ExecutionStatus.FINISHED, until=Until.DONE, due=False)
         return
     until = Until.CHILDREN if in_charge and parting.until is Until.CHILDREN else Until.COMMENT
-    unread = bool(case.unread_by(execution.agent))
     due = execution.due or (unread and until is Until.COMMENT)
     _close(case, execution, ExecutionStatus.WAITING, until=until, due=due)
     parked_it = case.status is Status.AWAITING_HUMAN and case.ticket.moved_by == execution.agent

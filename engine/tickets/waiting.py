@@ -44,6 +44,12 @@ def unpark(case: Case, person: str, why: str) -> None:
             rouse(case)
 
 
+def reopen_chat(case: Case, person: str | None) -> None:
+    """A direct chat has no end while one of its messages is unanswered."""
+    if case.status.finished or case.status is Status.IN_REVIEW:
+        case.set_status(Status.TODO, person, "a message came")
+
+
 def rouse(case: Case) -> None:
     """Have the assignee take a turn, as soon as the ticket allows one."""
     if (execution := case.execution) and execution.status is not ExecutionStatus.ENDED:

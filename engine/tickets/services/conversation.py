@@ -13,7 +13,6 @@ from sayso.engine.tickets.services.cases import Cases
 from sayso.engine.tickets.services.filing import Filing
 from sayso.engine.tickets.services.staffing import Staffing
 from sayso.engine.tickets.state import Comment, Receipt
-from sayso.engine.tickets.status import Status
 from sayso.engine.tickets.store import comments, projects, requests, tickets
 
 
@@ -98,8 +97,7 @@ class Conversation:
             ticket_id = self._chat_of(tx, actor, agent, message.project, via)
             with self._cases.changing(tx, ticket_id) as case:
                 self._staffing.assign(tx, case, agent, actor=actor, owner=actor, via=via)
-                if case.status.finished or case.status is Status.IN_REVIEW:
-                    waiting.move(case, Status.TODO, actor)
+                waiting.reopen_chat(case, actor)
                 return self._filing.comment(tx, case, message.text, author=actor, via=via).id
 
         def work(tx: Transaction) -> tuple[CommentRecord, bool]:

@@ -155,7 +155,7 @@ class Projects:
                 if run_rights.may_start(each.starters, actor, directory)
             )
             raise InvalidFields.at("workflow", unknown("workflow", binding.workflow, theirs))
-        if problem := binding_problem(workflow, binding.entry or workflow.start, agent):
+        if problem := binding_problem(workflow, binding.entry or workflow.start):
             raise InvalidFields([problem])
         return binding
 

@@ -97,5 +97,5 @@ class Staffing:
         if execution.turns_alone >= MAX_TURNS_ALONE:
             return f"{agent} took {MAX_TURNS_ALONE} turns with no word from a person."
         pinned = self._context.shelf.get(tx, name, execution.release)
-        unfit = binding_problem(pinned, execution.entry, agent)
+        unfit = binding_problem(pinned, execution.entry)
         return f"Release {execution.release} cannot take a turn: {unfit.cause}." if unfit else None

@@ -63,7 +63,7 @@ def test_the_board_tells_the_two_waits_apart_and_reports_what_it_could_not_assig
     assert board.one(id="tallies").text == "1 awaiting human 2 blocked"
     assert "1 awaiting human 2 blocked" in ana.open("/projects").one(id="projects").text
     amber, red = board.one(id="awaiting_human"), board.one(id="blocked")
-    assert f"Go ahead with {TRICKY}? Any member can answer" in amber.text
+    assert f"Go ahead with {TRICKY}? Anyone with its link can answer" in amber.text
     assert amber.one(id=f"answer-{task['id']}").attrs["href"] == f"/approvals/{task['id']}"
     assert "Waits on web-1" in red.text
     assert "Waits on something outside" in red.text

@@ -179,13 +179,20 @@ def test_a_binding_opens_no_way_round_a_gate_unless_the_workflow_allows_it(team,
     server = team.server.add_workflow("gated", gated).add_workflow(
         "named", gated, starters=[ANA, BOT]
     )
+    server.add_workflow(
+        "picky",
+        """
+        who: {type: condition, if: not run.requester, next: {then: ship}}
+        ship: {type: webhook, connection: deployer}
+        """,
+    )
     with_a_way_in = gated + "quick: {type: reply, text: Shipping, next: ship}"
     server.add_workflow("listed", with_a_way_in, entries=["quick"])
     team.start()
-    assert "not written for tickets" in body(team.bind(workflow="gated"), 422)["detail"]
-    for workflow in ("named", "listed"):
-        assert "would skip" in body(team.bind(workflow=workflow, entry="ship"), 422)["detail"]
-        body(team.bind(workflow=workflow, entry="done"))
+    for workflow in ("gated", "named", "picky"):
+        assert "not written for tickets" in body(team.bind(workflow=workflow), 422)["detail"]
+    assert "would skip" in body(team.bind(workflow="listed", entry="ship"), 422)["detail"]
+    body(team.bind(workflow="listed", entry="done"))
     body(team.bind(workflow="listed", entry="quick"))
     team.execution(team.open(assignee=BOT), "waiting")
     assert len(receiver.calls) == 1

@@ -169,6 +169,21 @@ def test_a_direct_chat_is_one_conversation_that_other_members_do_not_see(team):
     assert team.patch(chat, assignee=OTHER).status_code == 409
 
 
+def test_a_message_during_a_chats_last_turn_gets_another(team):
+    nodes = (
+        "{ask: {type: human, title: Q, channels: [], next: z}, z: {type: end_turn, until: done}}"
+    )
+    api = team.server.add_workflow("closing", nodes).api(ANA)
+    team.start(bot="closing")
+    message = {"project": "web", "text": "one"}
+    chat = {"id": body(api.post("/agents/bot/chat", json=message), 201)["ticket_id"]}
+    first = team.question(chat)
+    body(api.post("/agents/bot/chat", json=message | {"text": "two"}), 201)
+    body(team.server.answer(first, ANA))
+    body(team.server.answer(team.question(chat), ANA))
+    assert (team.read(chat)["status"], receipts(team, chat)["two"]) == ("done", ([], [BOT]))
+
+
 @on_postgresql
 def test_every_comment_of_a_burst_is_read_exactly_once(team):
     ticket = team.start().open(assignee=BOT)

@@ -246,8 +246,10 @@ def test_a_thread_follows_the_projects_channel_only_until_it_exists(team, slack)
     shows_in_order(place, head, "first", "second", "third")
 
     set_channel(team, "ops")
+    assert "held back" in problem(team, ticket)
     team.comment(ticket, "fifth")
     shows_in_order(place, head, "first", "second", "third", "fourth", "fifth")
+    assert problem(team, ticket) is None
     assert len(rows(team, "position = 0")) == 1
 
 
