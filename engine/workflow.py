@@ -136,6 +136,12 @@ class Workflow:
             found |= called & workflows.keys()
         return found
 
+    def subflow_releases(
+        self, workflows: Mapping[str, "Workflow"], numbers: Mapping[str, int]
+    ) -> dict[str, int]:
+        """What a run of it is pinned to, given those in force and their releases' numbers."""
+        return {name: numbers[name] for name in sorted(self.subflows(workflows))}
+
     def _call_problems(
         self, node: SubflowNode, workflows: Mapping[str, "Workflow"]
     ) -> Iterator[Problem]:

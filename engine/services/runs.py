@@ -72,7 +72,7 @@ class Runs(Confinable):
                 started_by=actor,
                 requester=self._requester(actor, request),
                 created_at=self._context.clock(),
-                subflows={each: numbers[each] for each in sorted(workflow.subflows(workflows))},
+                subflows=workflow.subflow_releases(workflows, numbers),
             )
             begin = partial(commands.start, node_id=workflow.start)
             asked = {"workflow": name, **request.model_dump(mode="json")}

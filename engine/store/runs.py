@@ -5,7 +5,7 @@ from datetime import datetime
 
 import sqlalchemy as sa
 
-from sayso.engine.state import Run, RunState, Step, Task
+from sayso.engine.state import Run, RunState, Setting, Step, Task
 from sayso.engine.store.database import Transaction
 from sayso.engine.store.prepared import Prepared
 from sayso.engine.store.tables import PARTICIPANTS, RUNS, SHORT_OF_QUORUM, STEPS, TASKS, WAITING
@@ -16,6 +16,7 @@ _KEY = sa.bindparam("key", type_=RUNS.c.id.type)
 _SELECT_RUN = sa.select(RUNS).where(RUNS.c.id == _KEY)
 _RUN = Prepared(_SELECT_RUN)
 _LOCKED_RUN = Prepared(_SELECT_RUN.with_for_update())
+_SETTING = Prepared(sa.select(RUNS.c.setting).where(RUNS.c.id == _KEY))
 _STEPS_OF_RUN = Prepared(sa.select(STEPS).where(STEPS.c.run_id == _KEY).order_by(STEPS.c.number))
 _TASKS_OF_RUN = Prepared(
     sa.select(TASKS).where(TASKS.c.run_id == _KEY).order_by(TASKS.c.position, TASKS.c.step)
@@ -56,6 +57,15 @@ def load(tx: Transaction, run_id: str, *, lock: bool = False) -> RunState | None
     steps = tx.fetch(Step, _STEPS_OF_RUN, key=run_id)
     tasks = tx.fetch(Task, _TASKS_OF_RUN, key=run_id)
     return RunState(run, tuple(steps), {task.id: task for task in tasks})
+
+
+def lock(tx: Transaction, run_id: str) -> None:
+    tx.run(_LOCKED_RUN, {"key": run_id})
+
+
+def setting(tx: Transaction, run_id: str) -> Setting | None:
+    stored = next(iter(tx.column(_SETTING, key=run_id)), None)
+    return Setting(stored["extension"], stored["id"], stored["names"]) if stored else None
 
 
 def task(tx: Transaction, task_id: str) -> Task | None:

@@ -43,5 +43,10 @@ class ExecutionStatus(StrEnum):
     ENDED = "ended"
 
     @property
+    def halted(self) -> bool:
+        """Its owner can recover it."""
+        return self in (ExecutionStatus.STOPPED, ExecutionStatus.FAILED)
+
+    @property
     def at_work(self) -> bool:
         return self not in (ExecutionStatus.FINISHED, ExecutionStatus.ENDED)

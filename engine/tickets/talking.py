@@ -29,6 +29,15 @@ def add_comment(case: Case, comment: Comment) -> None:
             case.update(execution, due=True)
 
 
+def take_unread(
+    case: Case, agent: str, *, run_id: str | None = None, most: int | None = None
+) -> list[int]:
+    """Mark its oldest comments as read, and give their numbers."""
+    taken = case.unread_by(agent)[:most]
+    case.unread = [replace(r, read=True, run_id=run_id) if r in taken else r for r in case.unread]
+    return [each.number for each in taken]
+
+
 def hand_on(case: Case) -> None:
     """Unread comments that name no agent are for whichever has the ticket now."""
     reader = _reader(case)

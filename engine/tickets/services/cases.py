@@ -1,7 +1,7 @@
 """The one way in which a ticket changes: lock, load, apply a rule, save."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 
 from sayso.engine import commands
@@ -33,14 +33,13 @@ class Cases:
         self.on_work: Callable[[], None] = lambda: None
         """Called after a commit that left the reconciler something to do."""
 
-    def lock(self, tx: Transaction, *stoppable: str) -> None:
+    def lock(self, tx: Transaction, stoppable: str | None = None) -> None:
         """Tickets change one at a time, since a rule can span any of them, as a cycle does.
 
-        A turn takes its run's lock before this one, so name the tickets whose turns may be stopped.
+        A turn takes its run's lock before this one, so name a ticket whose turn may be stopped.
         """
-        turns = (ticket.run_id for each in stoppable if (ticket := tickets.get(tx, each)))
-        for run_id in sorted(filter(None, turns)):
-            runs.load(tx, run_id, lock=True)
+        if stoppable and (ticket := tickets.get(tx, stoppable)) and ticket.run_id:
+            runs.lock(tx, ticket.run_id)
         tx.take_turns("tickets")
 
     def seen(self, tx: Transaction, actor: str, reference: str) -> tuple[Project, Ticket]:
@@ -52,31 +51,32 @@ class Cases:
             raise no_such("ticket")
         return project, ticket
 
-    @contextmanager
-    def changing_as(self, tx: Transaction, actor: str, reference: str) -> Iterator[Case]:
-        """Raises `NotFound` or `Forbidden` unless the actor may change it."""
-        self.lock(tx)
-        project, ticket = self.seen(tx, actor, reference)
-        rights.require_may_change(project, ticket, actor, self._context.directory(tx))
-        with self.changing(tx, ticket.id) as case:
-            yield case
-
-    @contextmanager
-    def changing(self, tx: Transaction, ticket_id: str) -> Iterator[Case]:
-        """Never within another change of the same ticket."""
-        self.lock(tx)
-        case = self.load(tx, ticket_id)
-        before = replace(
-            case, executions={**case.executions}, blockers=[*case.blockers], unread=[*case.unread]
-        )
-        yield case
-        self.save(tx, before, case)
-
-    def load(self, tx: Transaction, ticket_id: str) -> Case:
+    def find(self, tx: Transaction, ticket_id: str) -> tuple[Project, Ticket]:
+        """One that is known to exist, whoever asks."""
         ticket = tickets.get(tx, ticket_id)
         assert ticket is not None
         project = projects.get(tx, ticket.project)
         assert project is not None
+        return project, ticket
+
+    def changing_as(
+        self, tx: Transaction, actor: str, reference: str
+    ) -> AbstractContextManager[Case]:
+        """Raises `NotFound` or `Forbidden` unless the actor may change it."""
+        self.lock(tx)
+        project, ticket = self.seen(tx, actor, reference)
+        rights.require_may_change(project, ticket, actor, self._context.directory(tx))
+        return self._saving(tx, self.of(tx, project, ticket))
+
+    def changing(self, tx: Transaction, ticket_id: str) -> AbstractContextManager[Case]:
+        """Never within another change of the same ticket."""
+        self.lock(tx)
+        return self._saving(tx, self.load(tx, ticket_id))
+
+    def load(self, tx: Transaction, ticket_id: str) -> Case:
+        return self.of(tx, *self.find(tx, ticket_id))
+
+    def of(self, tx: Transaction, project: Project, ticket: Ticket) -> Case:
         return Case(
             project,
             ticket,
@@ -116,6 +116,14 @@ class Cases:
     def reconsider(self, tx: Transaction, project: str) -> None:
         unreconciled.add_project(tx, project, self._context.clock())
         tx.after_commit.append(self.on_work)
+
+    @contextmanager
+    def _saving(self, tx: Transaction, case: Case) -> Iterator[Case]:
+        before = replace(
+            case, executions={**case.executions}, blockers=[*case.blockers], unread=[*case.unread]
+        )
+        yield case
+        self.save(tx, before, case)
 
 
 def _bearing_on(tx: Transaction, before: Ticket, after: Ticket) -> list[str]:

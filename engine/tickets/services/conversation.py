@@ -1,13 +1,13 @@
 """What a member can do in a ticket's thread, and in a direct chat with an agent."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from sayso.engine.errors import Conflict, Forbidden
 from sayso.engine.people import as_agent, is_agent
 from sayso.engine.services.context import Context
 from sayso.engine.store.database import Transaction
-from sayso.engine.tickets import waiting
+from sayso.engine.tickets import talking, waiting
 from sayso.engine.tickets.requests import ChatMessage, NewComment, NewTicket
 from sayso.engine.tickets.services.cases import Cases
 from sayso.engine.tickets.services.filing import Filing
@@ -81,9 +81,8 @@ class Conversation:
             with self._cases.changing_as(tx, actor, reference) as case:
                 if not is_agent(actor):
                     raise Forbidden("Comments wait only for agents.", code="not_an_agent")
-                taken = case.unread_by(actor)
-                case.unread = [replace(r, read=True) if r in taken else r for r in case.unread]
-            return _records(tx, case.ticket.id, [each.number for each in taken])
+                taken = talking.take_unread(case, actor)
+            return _records(tx, case.ticket.id, taken)
 
         return await self._database.write(work)
 

@@ -6,7 +6,6 @@ database for long.
 
 import asyncio
 from contextlib import suppress
-from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 
@@ -17,7 +16,7 @@ from sayso.engine.services.ledger import Ledger
 from sayso.engine.services.sweeper import guarded
 from sayso.engine.state import Run, Setting
 from sayso.engine.store.database import Lane, Transaction
-from sayso.engine.tickets import assigning, rights, turns, waiting
+from sayso.engine.tickets import assigning, rights, talking, turns, waiting
 from sayso.engine.tickets.case import Case
 from sayso.engine.tickets.services.briefing import names_for_turn
 from sayso.engine.tickets.services.cases import Cases
@@ -107,11 +106,8 @@ class Reconciler:
     def _begin(self, tx: Transaction, case: Case, execution: Execution) -> Run:
         context, run_id = self._context, new_id()
         turns.begin(case, execution, run_id)
-        taken = case.unread_by(execution.agent)[:COMMENTS_IN_A_TURN]
-        case.unread = [
-            replace(r, read=True, run_id=run_id) if r in taken else r for r in case.unread
-        ]
-        names = names_for_turn(context, tx, case, execution, [each.number for each in taken])
+        taken = talking.take_unread(case, execution.agent, run_id=run_id, most=COMMENTS_IN_A_TURN)
+        names = names_for_turn(context, tx, case, execution, taken)
         return Run(
             id=run_id,
             workflow=execution.workflow,

@@ -170,7 +170,7 @@ class Recovery:
 
 
 def _require_halted(execution: Execution) -> None:
-    if execution.status not in (ExecutionStatus.STOPPED, ExecutionStatus.FAILED):
+    if not execution.status.halted:
         raise Conflict(
             f"This execution is {execution.status}, and has nothing to recover from.",
             code="not_stopped",

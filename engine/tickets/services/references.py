@@ -24,8 +24,7 @@ class References:
         """None unless the run is a turn, on a ticket that the actor may see."""
 
         def work(tx: Transaction) -> Ticket | None:
-            state = runs.load(tx, run_id)
-            setting = state.run.setting if state else None
+            setting = runs.setting(tx, run_id)
             ticket_id = executions.ticket_of(tx, setting.id) if setting else None
             return self._seen(tx, actor, ticket_id) if ticket_id else None
 

@@ -78,8 +78,7 @@ class Staffing:
 
     def pin(self, tx: Transaction, name: str, release: int, entry: str | None) -> Pin:
         workflow = self._context.shelf.get(tx, name, release)
-        in_force, numbers = self._context.shelf.in_force(tx)
-        subflows = {each: numbers[each] for each in sorted(workflow.subflows(in_force))}
+        subflows = workflow.subflow_releases(*self._context.shelf.in_force(tx))
         return Pin(release, subflows, entry or workflow.start)
 
     def objection(self, tx: Transaction, case: Case, execution: Execution) -> str | None:

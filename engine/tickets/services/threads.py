@@ -17,7 +17,7 @@ from sayso.engine.tickets.services.cases import Cases
 from sayso.engine.tickets.services.filing import Filing
 from sayso.engine.tickets.services.reconciler import EXTENSION
 from sayso.engine.tickets.state import Project, Ticket
-from sayso.engine.tickets.store import comments, projects, tickets
+from sayso.engine.tickets.store import comments
 from sayso.engine.view import shorten
 
 OPENING = 500
@@ -75,7 +75,7 @@ class TicketThreads:
             self._threads.send(tx, ticket.id)
 
     def view(self, tx: Transaction, ticket_id: str, position: int) -> PostView | None:
-        project, ticket = _load(tx, ticket_id)
+        project, ticket = self._cases.find(tx, ticket_id)
         channel = _channel(project, ticket)
         if not (channel and self._context.config.destination(channel)):
             return None
@@ -96,7 +96,8 @@ class TicketThreads:
         self._cases.lock(tx)
         if comments.from_source(tx, source_id):
             return
-        (project, ticket), directory = _load(tx, ticket_id), self._context.directory(tx)
+        project, ticket = self._cases.find(tx, ticket_id)
+        directory = self._context.directory(tx)
         author = identify(account, directory, among=project.members)
         rights.require_may_change(project, ticket, author, directory)
         if len(text) > MAX_COMMENT:
@@ -104,14 +105,6 @@ class TicketThreads:
         with self._cases.changing(tx, ticket.id) as case:
             via = account.platform
             self._filing.comment(tx, case, text, author=author, via=via, source_id=source_id)
-
-
-def _load(tx: Transaction, ticket_id: str) -> tuple[Project, Ticket]:
-    ticket = tickets.get(tx, ticket_id)
-    assert ticket is not None
-    project = projects.get(tx, ticket.project)
-    assert project is not None
-    return project, ticket
 
 
 def _channel(project: Project, ticket: Ticket) -> str | None:

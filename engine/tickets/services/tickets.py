@@ -75,8 +75,8 @@ class Tickets:
 
     async def detail(self, actor: str, reference: str) -> TicketDetail:
         def work(tx: Transaction) -> TicketDetail:
-            _, ticket = self._cases.seen(tx, actor, reference)
-            return detail_of(self._context, tx, actor, self._cases.load(tx, ticket.id))
+            case = self._cases.of(tx, *self._cases.seen(tx, actor, reference))
+            return detail_of(self._context, tx, actor, case)
 
         return await self._database.read(work)
 

@@ -14,6 +14,6 @@ def in_project(tx: Transaction, project: str) -> dict[str, ExecutionStatus]:
         TICKETS.c.status.in_([status for status in Status if not status.finished]),
         TICKETS.c.chat_of.is_(None),
         EXECUTIONS.c.id == TICKETS.c.execution_id,
-        EXECUTIONS.c.status.in_([ExecutionStatus.STOPPED, ExecutionStatus.FAILED]),
+        EXECUTIONS.c.status.in_([status for status in ExecutionStatus if status.halted]),
     )
     return {row.id: ExecutionStatus(row.status) for row in tx.connection.execute(query)}
